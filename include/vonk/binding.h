@@ -1,0 +1,15 @@
+/* What only a language binding needs. C programs have no use for it. */
+#ifndef VONK_BINDING_H
+#define VONK_BINDING_H
+
+#include <vonk/records.h>
+
+/* Set as vonk_type.rules, these replace the field-by-field hash, equality and order of a type. The struct is static.
+ * A callback reports trouble with vonk_fail. */
+struct vonk_key_rules {
+    uint64_t (*hash)(const void *key); /* the same for equal keys, in every process */
+    bool (*equal)(const void *a, const void *b);
+    int (*compare)(const void *a, const void *b);
+};
+
+#endif

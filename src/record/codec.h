@@ -1,0 +1,27 @@
+/* Records to and from bytes that hold no pointers and no padding, and deep copies. docs/formats.md has the encoding:
+ * numbers as they lie in memory, little-endian; a string as one length byte, or 255 and eight, then its bytes; a list
+ * as eight length bytes, then its items; an option as one byte, then its value if that is 1. */
+#ifndef VONK_RECORD_CODEC_H
+#define VONK_RECORD_CODEC_H
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "record/schema.h"
+
+size_t vonk_encoded_bytes(const vonk_schema *schema, const void *record);
+
+/* Appends the batch's records to `out`, but stops after the one that brings it to `enough_bytes`; always at least one.
+ * Advances the batch past them. If `sizes` is not NULL it gets each record's encoded size. */
+vonk_status vonk_encode(const vonk_schema *schema, vonk_batch *batch, size_t enough_bytes, vonk_buffer *out,
+                        vonk_memory *memory, uint64_t *sizes, vonk_error *err);
+
+/* Decodes up to *count records from the front of `bytes` into `records`, which has room for them; consumes them and
+ * sets *count. Strings and lists point into `bytes` where they can, and otherwise into `arena`. It trusts nothing in
+ * `bytes`, and answers VONK_ECORRUPT. */
+vonk_status vonk_decode(const vonk_schema *schema, vonk_str *bytes, void *records, size_t *count, vonk_arena *arena,
+                        vonk_error *err);
+
+/* Repoints a record's strings and lists at copies in `arena`. */
+vonk_status vonk_own(const vonk_schema *schema, void *record, vonk_arena *arena, vonk_error *err);
+
+#endif

@@ -1,0 +1,60 @@
+/* An executor's named data: map outputs and cached partitions, each a list of blocks. Safe from any thread.
+ * Dropping is safe while tasks read: they hold references. */
+#ifndef VONK_STORE_STORE_H
+#define VONK_STORE_STORE_H
+
+#include "base/vec.h"
+#include "store/block.h"
+
+typedef struct vonk_store vonk_store;
+
+vonk_store *vonk_store_create(vonk_memory *memory);
+void vonk_store_destroy(vonk_store *store);
+vonk_blocks *vonk_store_blocks(vonk_store *store);
+
+/* A range of a block that stands alone: it can be copied to another block, or host, and read there.
+ * Of a shuffle, it is what one flush of one map task wrote for one reduce partition. */
+typedef struct {
+    vonk_block *block;
+    size_t offset, bytes;
+    int32_t map, partition;
+} vonk_segment;
+
+/* Holds a reference to each segment's block. */
+typedef VONK_VEC(vonk_segment) vonk_segments;
+/* Retains the block. False when out of memory. */
+bool vonk_segments_add(vonk_segments *segments, vonk_segment segment);
+void vonk_segments_free(vonk_segments *segments);
+
+/* Which run of each map task the scheduler accepted, and where. */
+typedef struct {
+    int64_t task_id;
+    int32_t executor;
+} vonk_map_location;
+typedef struct {
+    int64_t shuffle_id;
+    uint64_t version; /* equal versions of one shuffle have equal locations */
+    const vonk_map_location *at;
+    size_t count;
+} vonk_map_locations;
+
+/* Takes over the segments, even when it fails. */
+vonk_status vonk_store_put_map_output(vonk_store *store, int64_t shuffle_id, int64_t task_id, vonk_segments *segments,
+                                      vonk_error *err);
+/* Appends, in map order, what the outputs located on `executor` hold for one reduce partition. The first call for a
+ * version indexes them; later ones cost only what they return. If one is not here: VONK_EFETCH and *missing_map. */
+vonk_status vonk_store_read_shuffle(vonk_store *store, const vonk_map_locations *locations, int32_t executor,
+                                    int32_t partition, vonk_segments *out, int32_t *missing_map, vonk_error *err);
+void vonk_store_drop_map_output(vonk_store *store, int64_t shuffle_id, int64_t task_id);
+void vonk_store_drop_shuffle(vonk_store *store, int64_t shuffle_id);
+
+/* Takes over the segments, even when it fails. If the partition is there already, that one stays. */
+vonk_status vonk_store_put_cached(vonk_store *store, int64_t node_id, int32_t partition, int64_t task_id,
+                                  vonk_segments *segments, vonk_error *err);
+vonk_status vonk_store_get_cached(vonk_store *store, int64_t node_id, int32_t partition, vonk_segments *out,
+                                  bool *found, vonk_error *err);
+/* Drops it only if that task wrote it. */
+void vonk_store_drop_cached(vonk_store *store, int64_t node_id, int32_t partition, int64_t task_id);
+void vonk_store_drop_node(vonk_store *store, int64_t node_id);
+
+#endif
