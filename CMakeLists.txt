@@ -1,13 +1,91 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(vonk VERSION 0.1.0 LANGUAGES C CXX)
+
+set(VONK_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
+option(VONK_TESTS "Offer the tests as targets (needs cmocka)" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 17)
-add_compile_options(-Wall -Wextra -ffp-contract=off)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+# The C compiler links everything, with the few bytes of libstdc++ that we use linked statically (see below).
+set(CMAKE_CXX_LINKER_PREFERENCE_PROPAGATES OFF)
+
+# Fused multiply-add would make floating-point results depend on the processor.
+add_compile_options(-Wall -Wextra -ffp-contract=off -ffunction-sections -fdata-sections
+                    -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+# Executors recognise the driver's binary by its build-id.
+add_link_options(LINKER:--build-id LINKER:--as-needed LINKER:--gc-sections)
+if(VONK_SANITIZE)
+  add_compile_options(-O1 -g -fno-omit-frame-pointer -fsanitize=${VONK_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${VONK_SANITIZE})
+elseif(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O3 -g) # without NDEBUG: assertions stay on
+endif()
+
+find_package(Threads REQUIRED)
+find_package(BZip2 REQUIRED) # Debian ships no pkg-config file for it
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libxxhash liblz4 zlib liblzma libzstd jansson expat)
+pkg_check_modules(ZMQ REQUIRED libzmq) # headers only: it is slow to load, so it is opened on first use
+# Loading libstdc++.so would cost every program a millisecond, for from_chars and to_chars alone.
+set(dependencies PkgConfig::LIBS BZip2::BZip2 Threads::Threads ${CMAKE_DL_LIBS} -l:libstdc++.a -static-libgcc m)
+
+# What code inside the project sees, beyond the public headers.
+add_library(internals INTERFACE)
+target_include_directories(internals INTERFACE include src)
+target_include_directories(internals SYSTEM INTERFACE ${ZMQ_INCLUDE_DIRS})
+target_compile_definitions(internals INTERFACE _GNU_SOURCE)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
-add_library(vonk STATIC ${library_sources})
-target_include_directories(vonk PUBLIC include PRIVATE src)
-target_compile_definitions(vonk PRIVATE _GNU_SOURCE)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(objects OBJECT ${library_sources})
+target_compile_options(objects PRIVATE -fno-semantic-interposition)
+target_link_libraries(objects PRIVATE internals ${dependencies})
+
+add_library(vonk STATIC $<TARGET_OBJECTS:objects>)
+add_library(vonk_shared SHARED $<TARGET_OBJECTS:objects>)
+set_target_properties(vonk vonk_shared PROPERTIES OUTPUT_NAME vonk LINKER_LANGUAGE C)
+target_include_directories(vonk PUBLIC include)
+target_include_directories(vonk_shared PUBLIC include)
+target_link_libraries(vonk PUBLIC ${dependencies})
+target_link_libraries(vonk_shared PRIVATE ${dependencies})
+target_link_options(vonk_shared PRIVATE LINKER:--exclude-libs,ALL)
+
+# Makes build/FOLDER/NAME from FOLDER/NAME.c, and sets `program` to its target, FOLDER_NAME.
+function(vonk_add_program source)
+  file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
+  cmake_path(GET path PARENT_PATH folder)
+  cmake_path(GET path STEM name)
+  string(MAKE_C_IDENTIFIER ${folder}/${name} target)
+  add_executable(${target} ${source})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LINKER_LANGUAGE C
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+  target_link_libraries(${target} PRIVATE vonk)
+  set(program ${target} PARENT_SCOPE)
+endfunction()
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+if(cli_sources)
+  add_executable(cli ${cli_sources})
+  set_target_properties(cli PROPERTIES OUTPUT_NAME vonk LINKER_LANGUAGE C)
+  target_link_libraries(cli PRIVATE vonk internals)
+endif()
+
+# These are users' programs: they see only the public headers and, unlike the library, are built for this processor.
+file(GLOB user_sources CONFIGURE_DEPENDS examples/*.c bench/*.c)
+foreach(source IN LISTS user_sources)
+  vonk_add_program(${source})
+  target_compile_options(${program} PRIVATE -march=native -Wpedantic)
+  if(source MATCHES "/bench/[^/]*$")
+    target_compile_definitions(${program} PRIVATE _GNU_SOURCE)
+  endif()
+endforeach()
+
+if(VONK_TESTS)
+  enable_testing()
+  include(cmake/tests.cmake)
+endif()
