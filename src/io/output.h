@@ -1,0 +1,38 @@
+/* An output folder that appears whole, with _SUCCESS, or not at all. Each run of a task writes a file of its own in a
+ * hidden staging folder beside the target and returns a receipt; the driver commits one receipt for each partition. */
+#ifndef VONK_IO_OUTPUT_H
+#define VONK_IO_OUTPUT_H
+
+#include "io/input.h"
+
+typedef struct vonk_output vonk_output;
+
+/* Everything is copied. */
+typedef struct {
+    const char *path;        /* a path or a file: URI; it must not exist, and missing parents are made */
+    vonk_file_format format; /* TEXT or RECORDS */
+    vonk_save_options text;  /* TEXT */
+    bool sync;               /* the setting vonk.output.sync: have everything on the disk before it appears */
+} vonk_output_config;
+
+/* On the driver, before any task runs. NULL, with `err` set, on failure: VONK_EEXIST if the path exists or another
+ * live save is writing to it. */
+vonk_output *vonk_output_set_up(const vonk_output_config *config, vonk_error *err);
+
+/* Publishes receipts[i], the result of an accepted task, as part i, and removes what other runs wrote. If it fails it
+ * aborts. */
+vonk_status vonk_output_commit(vonk_output *output, const vonk_str *receipts, size_t count, vonk_error *err);
+/* Removes all that the save made. Tasks may still be running: they then fail, and leave nothing. It does nothing after
+ * a commit or an abort, or for an output that came from vonk_output_read. */
+void vonk_output_abort(vonk_output *output);
+/* Aborts first. No task may still be using it. Accepts NULL. */
+void vonk_output_free(vonk_output *output);
+
+/* The target folder, absolute. */
+const char *vonk_output_path(const vonk_output *output);
+
+void vonk_output_write(const vonk_output *output, vonk_wire_out *out);
+/* Gives an output that tasks can write to. NULL, with `err` set, on failure. It trusts nothing in `in`. */
+vonk_output *vonk_output_read(vonk_wire_in *in, vonk_error *err);
+
+#endif
