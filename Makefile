@@ -1,22 +1,64 @@
 # The front door to CMake. To build and run one test:
 #   make build/asan/build.ninja && ninja -C build/asan tests/base/test_vec && build/asan/tests/base/test_vec
-.PHONY: all test test-asan test-tsan clean
+.PHONY: all demo test test-asan test-tsan test-programs lint lint-c lint-python format bench clean
+MAKEFLAGS += --no-print-directory
 JOBS ?= $(shell nproc)
 CTEST = ctest --output-on-failure -j $(JOBS) --test-dir
+C_FILES = $(shell find include src tests examples bench -name '*.[ch]' -o -name '*.cpp')
+LINTERS = build/conda/lint
+PEERS = build/conda/peers
 
 all: build/build.ninja
 	ninja -C build -j $(JOBS)
 
-test: test-asan test-tsan
+demo:
+	scripts/install-packages.sh demo
+	$(MAKE) all
+	scripts/demo.sh
+
+test:
+	scripts/install-packages.sh test
+	$(MAKE) -j1 test-asan test-tsan test-programs
 
 test-asan: build/asan/build.ninja
 	ninja -C build/asan -j $(JOBS) tests
 	$(CTEST) build/asan
 
-# ThreadSanitizer cannot start under the widest address randomisation of recent kernels.
+# ThreadSanitizer cannot start under the widest address randomisation of recent kernels, and containers may
+# forbid turning that off.
 test-tsan: build/tsan/build.ninja
 	ninja -C build/tsan -j $(JOBS) threaded_tests
-	setarch -R $(CTEST) build/tsan -L threaded
+	$(shell setarch -R true 2>/dev/null && echo setarch -R) $(CTEST) build/tsan -L threaded
+
+test-programs: all
+	ninja -C build -j $(JOBS) test_programs
+	/usr/bin/python3 -m pytest
+
+lint:
+	scripts/install-packages.sh lint
+	$(MAKE) -j1 lint-python lint-c
+
+lint-c: build/build.ninja
+	/usr/bin/python3 scripts/check_layers.py src
+	@clang-format --dry-run --Werror $(C_FILES)
+	ninja -C build build.ninja
+	@printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -n 4 -P $(JOBS) clang-tidy -p build --quiet
+
+lint-python:
+	scripts/conda-env.sh $(LINTERS) python=3.12 ruff=0.16 mypy=1.20
+	$(LINTERS)/bin/ruff check
+	$(LINTERS)/bin/ruff format --check
+	$(LINTERS)/bin/mypy
+
+format:
+	@clang-format -i $(C_FILES)
+
+# For the options: make bench ARGS=--help
+bench:
+	scripts/install-packages.sh bench
+	scripts/conda-env.sh $(PEERS) python=3.12 python-duckdb polars numpy
+	$(MAKE) all
+	$(PEERS)/bin/python bench/run.py $(ARGS)
 
 build/asan/build.ninja: SANITIZE = address,undefined
 build/tsan/build.ninja: SANITIZE = thread

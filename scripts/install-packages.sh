@@ -1,0 +1,35 @@
+#!/bin/sh
+# Installs whichever Debian packages are missing for one purpose: demo, test, lint or bench.
+set -eu
+
+build="gcc g++ cmake ninja-build pkg-config libxxhash-dev liblz4-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev
+       libjansson-dev libexpat1-dev libzmq3-dev libcmocka-dev"
+case "${1:-}" in
+demo) wanted="$build dict-gcide" ;;
+test) wanted="$build python3 python3-pytest" ;;
+lint) wanted="$build python3 clang-format clang-tidy" ;;
+bench) wanted="$build dict-gcide" ;;
+*) echo "usage: $0 demo|test|lint|bench" >&2 && exit 2 ;;
+esac
+
+if ! command -v apt-get >/dev/null; then
+    echo "Packages can only be installed for you on Debian and its relatives. Going on, in the hope that" >&2
+    echo "this system has its equivalents of:" $wanted >&2
+    exit 0
+fi
+
+missing=
+for package in $wanted; do
+    dpkg-query --show --showformat '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+        missing="$missing $package"
+done
+[ -n "$missing" ] || exit 0
+
+as_root=
+if [ "$(id -u)" != 0 ]; then
+    as_root=sudo
+    command -v sudo >/dev/null || { echo "As root, run: apt-get install$missing" >&2 && exit 1; }
+fi
+echo "Installing$missing"
+$as_root apt-get update -q || echo "Some package lists could not be refreshed; trying with those at hand." >&2
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -q -y --no-install-recommends $missing
