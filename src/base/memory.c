@@ -115,6 +115,8 @@ void vonk_memory_free(void *allocation) {
     atomic_fetch_sub(&was.memory->used_bytes, was.bytes);
 }
 
+bool vonk_memory_is_mapped(const void *allocation) { return ((const header *)allocation)[-1].origin == FROM_FILE; }
+
 void vonk_memory_set_spiller(vonk_memory *memory, vonk_memory_spiller spill, void *owner) {
     memory->spill = spill;
     memory->spill_owner = owner;

@@ -27,6 +27,8 @@ void vonk_memory_destroy(vonk_memory *memory);
  * Never call it with a lock of the store held. */
 void *vonk_memory_alloc(vonk_memory *memory, size_t bytes, vonk_error *err);
 void vonk_memory_free(void *allocation);
+/* Whether it is mapped from a spill file, and so outside the budget. */
+bool vonk_memory_is_mapped(const void *allocation);
 
 /* `spill` frees something and sets *freed, or finds nothing left to free. It is called with no lock held. */
 typedef vonk_status (*vonk_memory_spiller)(void *owner, bool *freed, vonk_error *err);

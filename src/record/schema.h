@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/wire.h"
 
-enum { VONK_MAX_NESTING = 64 };
+enum { VONK_MAX_NESTING = 64, VONK_MAX_TYPE_PARTS = 1 << 16 };
 
 typedef struct vonk_schema vonk_schema;
 
@@ -21,10 +21,20 @@ typedef struct {
     const vonk_schema *item; /* LIST, OPTION, ARRAY */
 } vonk_step;
 
+/* How keys of a type are told apart; see record/fingerprint.h. */
+typedef enum {
+    VONK_KEY_WORD,   /* one number, or integers that fill up to 8 bytes */
+    VONK_KEY_PACKED, /* integers of up to 16 bytes in all */
+    VONK_KEY_STR,
+    VONK_KEY_GENERAL,
+} vonk_key_form;
+
 /* Immutable, and valid as long as its vonk_schemas. */
 struct vonk_schema {
     vonk_type type; /* its fields point at other schemas */
-    size_t align, depth;
+    size_t align, depth, parts;
+    vonk_key_form key_form;
+    bool has_floats;
     bool has_views; /* strings or lists, at any depth */
     bool dense;     /* only numbers, and no padding: its bytes in memory are its encoding */
     bool has_rules; /* a binding decides equality and order, at any depth */
@@ -47,6 +57,24 @@ typedef struct {
 
 static inline const char *vonk_batch_row(const vonk_batch *batch, size_t i) { return batch->at + i * batch->step; }
 
+/* Removes up to `most` records from the front of a batch, and returns them. */
+static inline vonk_batch vonk_batch_take(vonk_batch *batch, size_t most) {
+    vonk_batch front = {batch->at, batch->step, batch->count < most ? batch->count : most};
+    batch->count -= front.count;
+    if (batch->count) batch->at += front.count * front.step;
+    return front;
+}
+
+/* The field at `offset` of each record. */
+static inline vonk_batch vonk_batch_field(const vonk_batch *batch, size_t offset) {
+    return (vonk_batch){batch->at + offset, batch->step, batch->count};
+}
+
+/* How many entries `fields` has. */
+static inline size_t vonk_type_parts(vonk_kind kind, size_t count) {
+    return kind == VONK_KIND_RECORD ? count : kind > VONK_KIND_RECORD;
+}
+
 /* A record's field i, or for i = 0 the item of an array, list or option. */
 static inline const vonk_schema *vonk_schema_field(const vonk_schema *schema, size_t i) {
     return (const vonk_schema *)schema->type.fields[i].type;
@@ -59,6 +87,17 @@ static inline bool vonk_schema_is_pair(const vonk_schema *schema) {
 static inline const vonk_schema *vonk_schema_key(const vonk_schema *schema) {
     return schema->type.kind == VONK_KIND_RECORD && !schema->type.rules ? vonk_schema_field(schema, 0) : schema;
 }
+
+/* The items of an array, list or option. */
+static inline vonk_list vonk_items_of(const vonk_schema *schema, const char *value) {
+    if (schema->type.kind == VONK_KIND_LIST) return *(const vonk_list *)(const void *)value;
+    if (schema->type.kind == VONK_KIND_ARRAY) return (vonk_list){value, schema->type.count};
+    return (vonk_list){value + vonk_schema_offset(schema, 0), *value != 0};
+}
+
+/* Where a pair's value lies. */
+static inline size_t vonk_value_offset(const vonk_schema *pair) { return vonk_schema_offset(pair, 1); }
+static inline size_t vonk_value_bytes(const vonk_schema *pair) { return pair->type.fields[1].type->size; }
 
 /* Owns schemas, and keeps each distinct one once. Safe from any thread. */
 typedef struct vonk_schemas vonk_schemas;

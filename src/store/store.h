@@ -24,6 +24,7 @@ typedef struct {
 typedef VONK_VEC(vonk_segment) vonk_segments;
 /* Retains the block. False when out of memory. */
 bool vonk_segments_add(vonk_segments *segments, vonk_segment segment);
+bool vonk_segments_add_all(vonk_segments *segments, const vonk_segments *more);
 void vonk_segments_free(vonk_segments *segments);
 
 /* Which run of each map task the scheduler accepted, and where. */

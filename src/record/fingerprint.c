@@ -1,0 +1,75 @@
+#include "record/fingerprint.h"
+
+#include <xxhash.h>
+
+#include "record/key.h"
+#include "record/move.h"
+#include "record/words.h"
+
+#define INEXACT ((uint64_t)0xFF << 56)
+
+VONK_ALWAYS_INLINE void print_str(vonk_str text, uint64_t print[2]) {
+    if (VONK_UNLIKELY(text.len > 15)) {
+        print[0] = XXH3_64bits(text.at, text.len);
+        print[1] = INEXACT | text.len;
+        return;
+    }
+    uint64_t words[2];
+    vonk_load_front(text.at, text.len, words);
+    print[0] = words[0];
+    print[1] = words[1] | (uint64_t)text.len << 56;
+}
+
+static uint64_t hash_into(uint64_t hash, const vonk_schema *schema, const char *value) {
+    const vonk_type *type = &schema->type;
+    if (type->rules) return vonk_mix(hash + type->rules->hash(value));
+    if (type->kind < VONK_KIND_STR) return vonk_mix(hash + vonk_number_word(type->kind, value));
+    if (type->kind == VONK_KIND_STR) {
+        uint64_t print[2];
+        print_str(*(const vonk_str *)value, print);
+        return vonk_mix(hash + vonk_fingerprint_hash(print, 2));
+    }
+    if (type->kind == VONK_KIND_RECORD) {
+        for (size_t i = 0; i < type->count; i++)
+            hash = hash_into(hash, vonk_schema_field(schema, i), value + vonk_schema_offset(schema, i));
+        return hash;
+    }
+    const vonk_schema *item = vonk_schema_field(schema, 0);
+    vonk_list items = vonk_items_of(schema, value);
+    hash = vonk_mix(hash + items.len + 1);
+    if (item->dense && !item->has_floats && !item->has_rules)
+        return XXH3_64bits_withSeed(items.at, items.len * item->type.size, hash);
+    for (size_t i = 0; i < items.len; i++) hash = hash_into(hash, item, items.at + i * item->type.size);
+    return hash;
+}
+
+/* The integers side by side, without their padding. */
+static void print_packed(const vonk_schema *key, vonk_batch records, uint64_t *prints) {
+    size_t print_bytes = vonk_fingerprint_words(key->key_form) * sizeof *prints;
+    if (key->least_bytes < print_bytes) memset(prints, 0, records.count * print_bytes);
+    char *to = (char *)prints;
+    for (const vonk_step *step = key->steps; step < key->steps + key->step_count; to += step++->size)
+        vonk_gather(to, print_bytes, vonk_batch_field(&records, step->offset), NULL, step->size);
+}
+
+void vonk_fingerprints(const vonk_schema *key, vonk_batch records, uint64_t *prints) {
+    if (key->key_form == VONK_KEY_STR) {
+        for (size_t i = 0; i < records.count; i++)
+            print_str(*(const vonk_str *)vonk_batch_row(&records, i), prints + 2 * i);
+    } else if (key->key_form == VONK_KEY_GENERAL) {
+        for (size_t i = 0; i < records.count; i++) {
+            prints[2 * i] = hash_into(1, key, vonk_batch_row(&records, i));
+            prints[2 * i + 1] = INEXACT;
+        }
+    } else if (key->has_floats) {
+        vonk_number_words(key->type.kind, records, prints, 1);
+    } else {
+        print_packed(key, records, prints);
+    }
+}
+
+uint64_t vonk_key_hash(const vonk_schema *schema, const void *key) {
+    uint64_t print[2];
+    vonk_fingerprints(schema, (vonk_batch){key, schema->type.size, 1}, print);
+    return vonk_fingerprint_hash(print, vonk_fingerprint_words(schema->key_form));
+}

@@ -1,0 +1,74 @@
+#include "record/order.h"
+
+#include "record/key.h"
+
+/* Writes the bytes of a compound key, or with `at` NULL only counts them. */
+typedef struct {
+    char *at;
+    size_t len;
+} speller;
+
+static void put(speller *out, const void *bytes, size_t len) {
+    if (out->at && len) memcpy(out->at + out->len, bytes, len);
+    out->len += len;
+}
+
+/* A zero byte is written as 0 1 and the end as 0 0, so a string sorts before those that it begins. */
+static void spell_str(speller *out, vonk_str text) {
+    for (const char *zero; text.len && (zero = memchr(text.at, 0, text.len));) {
+        size_t len = (size_t)(zero - text.at) + 1;
+        put(out, text.at, len);
+        put(out, "\1", 1);
+        text = (vonk_str){text.at + len, text.len - len};
+    }
+    put(out, text.at, text.len);
+    put(out, "\0", 2);
+}
+
+static void spell(speller *out, const vonk_schema *schema, const char *value) {
+    const vonk_type *type = &schema->type;
+    if (type->kind < VONK_KIND_STR) {
+        uint64_t word = __builtin_bswap64(vonk_number_word(type->kind, value));
+        put(out, &word, sizeof word);
+    } else if (type->kind == VONK_KIND_STR) {
+        spell_str(out, *(const vonk_str *)value);
+    } else if (type->kind == VONK_KIND_RECORD) {
+        for (size_t i = 0; i < type->count; i++)
+            spell(out, vonk_schema_field(schema, i), value + vonk_schema_offset(schema, i));
+    } else {
+        const vonk_schema *item = vonk_schema_field(schema, 0);
+        vonk_list items = vonk_items_of(schema, value);
+        for (size_t i = 0; i < items.len; i++) {
+            put(out, "\1", 1);
+            spell(out, item, items.at + i * item->type.size);
+        }
+        put(out, "", 1);
+    }
+}
+
+vonk_status vonk_ordered_keys_of(const vonk_schema *key, bool descending, vonk_batch records, vonk_arena *arena,
+                                 vonk_ordered_keys *out, vonk_error *err) {
+    vonk_order_form form = key->type.kind < VONK_KIND_STR ? VONK_ORDER_WORD : VONK_ORDER_BYTES;
+    *out = (vonk_ordered_keys){key, key->has_rules ? VONK_ORDER_CALL : form, descending ? UINT64_MAX : 0, records};
+    if (key->has_rules || key->type.kind <= VONK_KIND_STR) return VONK_OK;
+
+    vonk_str *spelled = vonk_arena_alloc(arena, records.count * sizeof *spelled, _Alignof(vonk_str), err);
+    if (!spelled) return err->status;
+    for (size_t i = 0; i < records.count; i++) {
+        speller bytes = {0};
+        spell(&bytes, key, vonk_batch_row(&records, i));
+        bytes = (speller){vonk_arena_alloc(arena, bytes.len, 1, err), 0};
+        if (!bytes.at) return err->status;
+        spell(&bytes, key, vonk_batch_row(&records, i));
+        spelled[i] = (vonk_str){bytes.at, bytes.len};
+    }
+    out->items = (vonk_batch){(const char *)spelled, sizeof *spelled, records.count};
+    return VONK_OK;
+}
+
+int vonk_ordered_compare(const vonk_ordered_keys *a, size_t i, const vonk_ordered_keys *b, size_t j) {
+    int order = a->form == VONK_ORDER_BYTES
+                    ? vonk_compare_strs(vonk_ordered_bytes(a, i), vonk_ordered_bytes(b, j))
+                    : vonk_key_compare(a->schema, vonk_batch_row(&a->items, i), vonk_batch_row(&b->items, j));
+    return a->flip ? (order < 0) - (order > 0) : order;
+}

@@ -1,0 +1,111 @@
+#include "record/ranges.h"
+
+/* The bounds from `first` to `end`, which agree up to `depth`. */
+typedef struct vonk_ranges_node {
+    size_t depth, first, end;
+    size_t start, count; /* in words and branches */
+} node;
+
+typedef struct vonk_ranges_branch {
+    uint32_t first; /* of the bounds with this word */
+    uint32_t child; /* the node that tells them apart, or 0 if they are all equal */
+} branch;
+
+enum { LANES = 8 };
+
+static bool add_branch(vonk_ranges *ranges, uint64_t word, size_t first, size_t child) {
+    return vonk_vec_push(&ranges->words, word) &&
+           vonk_vec_push(&ranges->branches, (branch){(uint32_t)first, (uint32_t)child});
+}
+
+static bool build_node(vonk_ranges *ranges, size_t index) {
+    const vonk_ordered_keys *bounds = &ranges->bounds;
+    node built = ranges->nodes.at[index];
+    built.start = ranges->words.len;
+    for (size_t first = built.first, end; first < built.end; first = end, built.count++) {
+        uint64_t word = vonk_ordered_word(bounds, first, built.depth);
+        for (end = first + 1; end < built.end && vonk_ordered_word(bounds, end, built.depth) == word;) end++;
+        bool undivided = first == built.first && end == built.end && index; /* and so known to differ */
+        bool differ = vonk_ordered_goes_on(bounds, word) &&
+                      (undivided || (end - first > 1 && vonk_ordered_compare(bounds, first, bounds, end - 1)));
+        if (!add_branch(ranges, word, first, differ ? ranges->nodes.len : 0)) return false;
+        if (differ && !vonk_vec_push(&ranges->nodes, (node){built.depth + VONK_WORD_BYTES, first, end, 0, 0}))
+            return false;
+    }
+    ranges->nodes.at[index] = built;
+    return add_branch(ranges, UINT64_MAX, built.end, 0);
+}
+
+vonk_status vonk_ranges_init(vonk_ranges *ranges, const vonk_ordered_keys *bounds, vonk_error *err) {
+    *ranges = (vonk_ranges){.bounds = *bounds};
+    if (bounds->form == VONK_ORDER_CALL) return VONK_OK;
+    bool built = vonk_vec_push(&ranges->nodes, (node){.end = bounds->items.count});
+    for (size_t i = 0; built && i < ranges->nodes.len; i++) built = build_node(ranges, i);
+    return built ? VONK_OK : vonk_error_nomem(err);
+}
+
+void vonk_ranges_free(vonk_ranges *ranges) {
+    vonk_vec_free(&ranges->nodes);
+    vonk_vec_free(&ranges->words);
+    vonk_vec_free(&ranges->branches);
+}
+
+/* For each lane, the first of the node's entries whose word is not below the lane's. The searches have no branches and
+ * run in step, so that their loads overlap. */
+VONK_ALWAYS_INLINE void search(const uint64_t *words, const node *in, const uint64_t *wanted, size_t *found,
+                               size_t lanes) {
+    for (size_t lane = 0; lane < lanes; lane++) found[lane] = in->start;
+    for (size_t left = in->count + 1; left > 1; left -= left / 2)
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < lanes; lane++)
+            found[lane] += left / 2 & -(size_t)(words[found[lane] + left / 2 - 1] < wanted[lane]);
+}
+
+/* Goes on from the search of the root. */
+static uint32_t descend(const vonk_ranges *ranges, const vonk_ordered_keys *keys, size_t key, uint64_t word,
+                        size_t found) {
+    for (const node *in = ranges->nodes.at;;) {
+        const branch *next = &ranges->branches.at[found];
+        if (ranges->words.at[found] != word || found == in->start + in->count) return 2 * next->first;
+        if (!next->child) {
+            int order =
+                vonk_ordered_goes_on(keys, word) ? vonk_ordered_compare(keys, key, &ranges->bounds, next->first) : 0;
+            return order > 0 ? 2 * next[1].first : 2 * next->first + !order;
+        }
+        in = &ranges->nodes.at[next->child];
+        word = vonk_str_word(vonk_ordered_bytes(keys, key), in->depth) ^ keys->flip;
+        search(ranges->words.at, in, &word, &found, 1);
+    }
+}
+
+static uint32_t find_by_calls(const vonk_ordered_keys *bounds, const vonk_ordered_keys *keys, size_t key) {
+    size_t low = 0, high = bounds->items.count;
+    bool equal = false;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        int order = vonk_ordered_compare(bounds, middle, keys, key);
+        if (order < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+            equal = !order;
+        }
+    }
+    return (uint32_t)(2 * low + equal);
+}
+
+void vonk_ranges_find(const vonk_ranges *ranges, const vonk_ordered_keys *keys, uint32_t *places) {
+    size_t count = keys->items.count;
+    if (keys->form == VONK_ORDER_CALL) {
+        for (size_t i = 0; i < count; i++) places[i] = find_by_calls(&ranges->bounds, keys, i);
+        return;
+    }
+    for (size_t first = 0; first < count; first += LANES) {
+        uint64_t words[LANES] = {0};
+        size_t found[LANES], lanes = vonk_min(LANES, count - first);
+        for (size_t lane = 0; lane < lanes; lane++) words[lane] = vonk_ordered_word(keys, first + lane, 0);
+        search(ranges->words.at, ranges->nodes.at, words, found, LANES);
+        for (size_t lane = 0; lane < lanes; lane++)
+            places[first + lane] = descend(ranges, keys, first + lane, words[lane], found[lane]);
+    }
+}
