@@ -119,20 +119,13 @@ static const struct {
     void (*put_row)(uint64_t row);
     double rows;
 } shapes[] = {
-    {"random-lines", random_line, 2e6},
-    {"scattered-keys", scattered_row, 12e6},
-    {"unique-keys", unique_row, 2e6},
-    {"foreign-keys", foreign_row, 10e6},
-    {"popular-edges", popular_edge, 10e6},
-    {"clustered-points", clustered_point, 3e6},
-    {"log-lines", log_line, 1.7e6},
-    {"urls", url_line, 2e6},
-    {"zipf-keys", zipf_row, 12e6},
-    {"high-bit-keys", high_bits_row, 8e6},
-    {"many-keys-left", scattered_row, 6e6},
-    {"many-keys-right", scattered_row, 6e6},
-    {"sparse-edges", sparse_edge, 7e6},
-    {"precise-points", precise_point, 1.1e6},
+    {"random-lines", random_line, 2e6},     {"scattered-keys", scattered_row, 12e6},
+    {"unique-keys", unique_row, 2e6},       {"foreign-keys", foreign_row, 10e6},
+    {"popular-edges", popular_edge, 10e6},  {"clustered-points", clustered_point, 3e6},
+    {"log-lines", log_line, 1.7e6},         {"urls", url_line, 2e6},
+    {"zipf-keys", zipf_row, 12e6},          {"high-bit-keys", high_bits_row, 8e6},
+    {"many-keys-left", scattered_row, 6e6}, {"many-keys-right", scattered_row, 6e6},
+    {"sparse-edges", sparse_edge, 7e6},     {"precise-points", precise_point, 1.1e6},
 };
 
 int main(int argc, char **argv) {

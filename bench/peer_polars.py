@@ -22,7 +22,7 @@ def write(frame: pl.LazyFrame, output: str, separator: str = ",") -> None:
 
 
 def wordcount(inputs: list[str], output: str) -> None:
-    words = text(inputs[0]).select(word=pl.col("line").str.split(" ")).explode("word")
+    words = text(inputs[0]).select(word=pl.col("line").str.split(" ")).explode("word", empty_as_null=False)
     write(words.filter(pl.col("word") != "").group_by("word").len(), output, "\t")
 
 

@@ -1,0 +1,51 @@
+"""Runs a program, and measures its time and memory from outside."""
+
+import os
+import re
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+MIB = 1 << 20
+SAMPLE_INTERVAL_S = 0.002
+OWN_MEMORY = re.compile(r"^Rss(?:Anon|Shmem):\s+(\d+) kB", re.MULTILINE)
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Run:
+    status: int
+    seconds: float
+    peak_bytes: int  # all resident memory; never less than this process's own peak, which a child inherits
+    peak_own_bytes: int  # RssAnon + RssShmem, which vonk.memory bounds; 0 unless sampled
+    printed: str  # stdout and stderr
+
+
+def sample_own_memory(pid: int, ended: threading.Event, samples: list[int]) -> None:
+    """The kernel keeps no high-water mark that leaves out mapped files."""
+    with suppress(OSError):
+        while not ended.wait(SAMPLE_INTERVAL_S):
+            status = Path(f"/proc/{pid}/status").read_text()
+            samples.append(1024 * sum(map(int, OWN_MEMORY.findall(status))))
+
+
+def measure(command: Command, sample_memory: bool = False) -> Run:
+    samples = [0]
+    ended = threading.Event()
+    with tempfile.TemporaryFile("w+", errors="replace") as printed:
+        start = time.perf_counter()
+        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=printed, stderr=printed)
+        if sample_memory:
+            threading.Thread(target=sample_own_memory, args=(child.pid, ended, samples), daemon=True).start()
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+        ended.set()
+        child.returncode = os.waitstatus_to_exitcode(status)
+        printed.seek(0)
+        return Run(child.returncode, seconds, usage.ru_maxrss * 1024, max(samples), printed.read())
