@@ -130,6 +130,8 @@ struct vonk_node {
     int64_t id;
     atomic_size_t refs;
     vonk_site site;
+    struct vonk_graph *graph;
+    vonk_node *next_doomed; /* while it is being freed */
 
     /* What the scheduler reads. */
     int32_t partitions;

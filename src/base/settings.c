@@ -1,0 +1,150 @@
+#include "base/settings.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/machine.h"
+#include "base/settings_values.h"
+#include "base/util.h"
+
+#define ENTRY(name, type, field, ...) \
+    { .key = (name), .kind = VONK_SETTING_##type, .offset = offsetof(vonk_settings, field), .fallback = __VA_ARGS__ }
+
+const vonk_setting_entry vonk_setting_table[] = {
+    ENTRY("spark.master", TEXT, master_text, "local[*]"),
+    ENTRY("spark.app.name", TEXT, app_name, "vonk"),
+    ENTRY("spark.default.parallelism", COUNT, default_parallelism, NULL, .least = 1, .most = 1 << 24),
+    ENTRY("spark.log.level", CHOICE, log_level, "WARN", .choices = "OFF|ERROR/FATAL|WARN|INFO/DEBUG/TRACE/ALL"),
+
+    ENTRY("vonk.memory", BYTES, memory_bytes, NULL, .least = 64 << 10),
+    ENTRY("vonk.hugePages", FLAG, huge_pages, NULL),
+    ENTRY("spark.driver.maxResultSize", BYTES, max_result_bytes, "1g"),
+    ENTRY("spark.local.dir", TEXT, local_dir, NULL),
+    ENTRY("spark.checkpoint.dir", TEXT, checkpoint_dir, NULL),
+    ENTRY("vonk.output.sync", FLAG, sync_output, "false"),
+
+    ENTRY("spark.task.cpus", COUNT, task_cpus, "1", .least = 1, .most = VONK_MAX_CORES),
+    ENTRY("spark.task.maxFailures", COUNT, task_max_failures, "4", .least = 1, .most = INT32_MAX),
+    ENTRY("spark.stage.maxConsecutiveAttempts", COUNT, stage_max_consecutive_attempts, "4", .least = 1,
+          .most = INT32_MAX),
+    ENTRY("spark.stage.maxAttempts", COUNT, stage_max_attempts, "2147483647", .least = 1, .most = INT32_MAX),
+    ENTRY("spark.scheduler.mode", CHOICE, fair, "FIFO", .choices = "FIFO|FAIR"),
+    ENTRY("spark.scheduler.allocation.file", TEXT, allocation_file, NULL),
+    ENTRY("spark.locality.wait", MS, locality_wait_ms, "0", .most = INT32_MAX),
+    ENTRY("spark.locality.wait.process", MS, process_wait_ms, NULL, .most = INT32_MAX),
+    ENTRY("spark.locality.wait.node", MS, node_wait_ms, NULL, .most = INT32_MAX),
+    ENTRY("spark.shuffle.reduceLocality.enabled", FLAG, reduce_locality, "true"),
+    ENTRY("spark.speculation", FLAG, speculation, "false"),
+    ENTRY("spark.speculation.interval", MS, speculation_interval_ms, "100ms", .least = 1, .most = INT32_MAX),
+    ENTRY("spark.speculation.quantile", NUMBER, speculation_quantile, "0.9", .most = 1),
+    ENTRY("spark.speculation.multiplier", NUMBER, speculation_multiplier, "3", .most = 1000000),
+    ENTRY("spark.speculation.minTaskRuntime", MS, speculation_min_runtime_ms, "100ms", .most = INT32_MAX),
+    ENTRY("spark.speculation.task.duration.threshold", MS, speculation_threshold_ms, NULL, .most = INT32_MAX),
+
+    ENTRY("spark.eventLog.enabled", FLAG, event_log, "false"),
+    ENTRY("spark.eventLog.dir", TEXT, event_log_dir, "/tmp/spark-events"),
+    {0},
+};
+
+/* Under this, the unused parts of huge pages would be a large share of the budget. */
+#define LEAST_BYTES_FOR_HUGE_PAGES (256 * VONK_MIB)
+
+static const vonk_setting_entry *find_entry(const char *key) {
+    const vonk_setting_entry *entry = vonk_setting_table;
+    while (entry->key && strcmp(entry->key, key) != 0) entry++;
+    return entry;
+}
+
+const char *vonk_settings_get(const vonk_settings *settings, const char *key) {
+    const char *given = vonk_properties_get(&settings->given, key);
+    return given ? given : find_entry(key)->fallback;
+}
+
+vonk_status vonk_settings_assign(vonk_settings *settings, const char *assignment, vonk_error *err) {
+    const char *equals = strchr(assignment, '=');
+    if (!equals || equals == assignment)
+        return vonk_error_set(err, VONK_EINVAL, "the setting \"%s\" is not of the form KEY=VALUE", assignment);
+    char *key = strndup(assignment, (size_t)(equals - assignment));
+    bool stored = key && vonk_properties_set(&settings->given, key, equals + 1);
+    free(key);
+    return stored ? VONK_OK : vonk_error_nomem(err);
+}
+
+static vonk_status check_key(const char *key, vonk_error *err) {
+    if (find_entry(key)->key || strncmp(key, "spark.", strlen("spark.")) == 0) return VONK_OK;
+    vonk_error_set(err, VONK_EINVAL, "there is no setting \"%.200s\"; besides spark.* there are", key);
+    for (const vonk_setting_entry *entry = vonk_setting_table; entry->key; entry++)
+        if (entry->key[0] == 'v') vonk_error_set(err, VONK_EINVAL, "%s %s", err->message, entry->key);
+    return VONK_EINVAL;
+}
+
+static vonk_status parse_all(vonk_settings *settings, vonk_error *err) {
+    for (const vonk_setting_entry *entry = vonk_setting_table; entry->key; entry++)
+        if (vonk_setting_parse(entry, vonk_settings_get(settings, entry->key), (char *)settings + entry->offset, err))
+            return err->status;
+    return VONK_OK;
+}
+
+static bool give_if_unset(vonk_settings *settings, const char *key, const char *value) {
+    return vonk_properties_get(&settings->given, key) || vonk_properties_set(&settings->given, key, value);
+}
+
+static bool give_machine_defaults(vonk_settings *settings) {
+    int64_t bytes = settings->memory_bytes < 0 ? vonk_machine_bytes() / 10 * 6 : settings->memory_bytes;
+    char size[32];
+    (void)snprintf(size, sizeof size, "%" PRId64 "k", bytes >> 10);
+    const char *scratch = getenv("TMPDIR"); /* NOLINT(concurrency-mt-unsafe): we never change it */
+    return give_if_unset(settings, "vonk.memory", size) &&
+           give_if_unset(settings, "vonk.hugePages", (size_t)bytes >= LEAST_BYTES_FOR_HUGE_PAGES ? "true" : "false") &&
+           give_if_unset(settings, "spark.local.dir", scratch && *scratch ? scratch : "/tmp");
+}
+
+vonk_status vonk_settings_resolve(vonk_settings *settings, vonk_error *err) {
+    for (size_t i = 0; i < settings->given.len; i++)
+        if (check_key(settings->given.at[i].key, err)) return err->status;
+    if (parse_all(settings, err) || vonk_master_parse(settings->master_text, &settings->master, err)) return err->status;
+    if (!give_machine_defaults(settings)) return vonk_error_nomem(err);
+    if (parse_all(settings, err)) return err->status;
+
+    if (settings->master.kind == VONK_MASTER_LOCAL) settings->task_max_failures = settings->master.max_failures;
+    if (settings->process_wait_ms < 0) settings->process_wait_ms = settings->locality_wait_ms;
+    if (settings->node_wait_ms < 0) settings->node_wait_ms = settings->locality_wait_ms;
+    if (settings->task_cpus > settings->master.cores)
+        return vonk_error_set(err, VONK_EINVAL, "spark.task.cpus is %" PRId64 ", more than the cores of %s",
+                              settings->task_cpus, settings->master_text);
+    return VONK_OK;
+}
+
+void vonk_settings_free(vonk_settings *settings) { vonk_properties_free(&settings->given); }
+
+typedef struct {
+    char text[32];
+} variable_name;
+
+static variable_name variable(size_t index) {
+    variable_name name;
+    (void)snprintf(name.text, sizeof name.text, "VONK_CONF_%zu", index);
+    return name;
+}
+
+/* NOLINTBEGIN(concurrency-mt-unsafe): both run before the program has threads */
+vonk_status vonk_settings_export(const vonk_settings *settings, vonk_error *err) {
+    for (size_t i = 0; i < settings->given.len; i++) {
+        char *assignment = NULL;
+        if (asprintf(&assignment, "%s=%s", settings->given.at[i].key, settings->given.at[i].value) < 0)
+            return vonk_error_nomem(err);
+        int failed = setenv(variable(i).text, assignment, 1);
+        free(assignment);
+        if (failed) return vonk_error_nomem(err);
+    }
+    unsetenv(variable(settings->given.len).text);
+    return VONK_OK;
+}
+
+vonk_status vonk_settings_import(vonk_settings *settings, vonk_error *err) {
+    const char *assignment = NULL;
+    for (size_t i = 0; (assignment = getenv(variable(i).text)); i++)
+        if (vonk_settings_assign(settings, assignment, err)) return err->status;
+    return VONK_OK;
+}
+/* NOLINTEND(concurrency-mt-unsafe) */

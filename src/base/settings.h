@@ -1,0 +1,71 @@
+/* Settings: what was given, as text, and what it means. docs/settings.md describes each. */
+#ifndef VONK_BASE_SETTINGS_H
+#define VONK_BASE_SETTINGS_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/properties.h"
+
+enum { VONK_MAX_CORES = 4096 };
+
+typedef enum { VONK_MASTER_LOCAL, VONK_MASTER_LOCAL_CLUSTER } vonk_master_kind;
+
+typedef struct {
+    vonk_master_kind kind;
+    int64_t executors, cores; /* cores of each executor */
+    int64_t max_failures;     /* LOCAL */
+    int64_t executor_bytes;   /* LOCAL_CLUSTER */
+} vonk_master;
+
+/* Start from zero, add to `given`, then resolve. A number with no value and no default is -1; such a string is NULL. */
+typedef struct {
+    vonk_properties given; /* the strings below point into this */
+
+    vonk_master master;
+    const char *master_text, *app_name, *local_dir, *checkpoint_dir, *event_log_dir, *allocation_file;
+    int64_t log_level; /* a vonk_log_level */
+    int64_t memory_bytes, max_result_bytes, default_parallelism;
+    int64_t task_cpus, task_max_failures, stage_max_consecutive_attempts, stage_max_attempts;
+    int64_t fair; /* the scheduler's mode: 0 for FIFO, 1 for FAIR */
+    int64_t locality_wait_ms, process_wait_ms, node_wait_ms;
+    int64_t speculation_interval_ms, speculation_min_runtime_ms, speculation_threshold_ms;
+    double speculation_quantile, speculation_multiplier;
+    bool speculation, reduce_locality, event_log, huge_pages, sync_output;
+} vonk_settings;
+
+/* Adds one `KEY=VALUE`. */
+vonk_status vonk_settings_assign(vonk_settings *settings, const char *assignment, vonk_error *err);
+/* Checks all that was given, and fills in the other fields. Defaults that depend on the machine are added to `given`. */
+vonk_status vonk_settings_resolve(vonk_settings *settings, vonk_error *err);
+/* What was given, else the default, else NULL. */
+const char *vonk_settings_get(const vonk_settings *settings, const char *key);
+void vonk_settings_free(vonk_settings *settings);
+
+/* How `vonk submit` hands settings to a program: as VONK_CONF_0, VONK_CONF_1 and so on, each `KEY=VALUE`. */
+vonk_status vonk_settings_export(const vonk_settings *settings, vonk_error *err);
+vonk_status vonk_settings_import(vonk_settings *settings, vonk_error *err);
+
+typedef enum {
+    VONK_SETTING_TEXT,
+    VONK_SETTING_FLAG,
+    VONK_SETTING_COUNT,
+    VONK_SETTING_BYTES,
+    VONK_SETTING_MS,
+    VONK_SETTING_NUMBER,
+    VONK_SETTING_CHOICE,
+} vonk_setting_kind;
+
+typedef struct {
+    const char *key;
+    vonk_setting_kind kind;
+    size_t offset;
+    const char *fallback; /* NULL if there is no default, or if it depends on something else */
+    int64_t least, most;  /* of any kind of number; `most` is 0 for no limit */
+    const char *choices;  /* CHOICE: words between '|', whose index is the value; '/' separates synonyms */
+} vonk_setting_entry;
+
+/* Ends with a NULL key. */
+extern const vonk_setting_entry vonk_setting_table[];
+
+#endif

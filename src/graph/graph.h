@@ -1,0 +1,43 @@
+/* The owner of a context's nodes and shuffles: their ids, their schemas and their lifetimes. Safe from any thread. */
+#ifndef VONK_GRAPH_GRAPH_H
+#define VONK_GRAPH_GRAPH_H
+
+#include "graph/capture.h"
+
+/* The longest chain of narrow operators in one stage. */
+enum { VONK_MAX_DEPTH = 1 << 17 };
+
+typedef struct vonk_graph {
+    /* Set these, then call vonk_graph_init. */
+    vonk_memory *memory;
+    size_t working_bytes;
+    int32_t cores, default_parallelism; /* the latter is 0 if unset */
+    int32_t (*fan_out)(uint64_t bytes_hint, int32_t partitions, size_t working_bytes);
+    /* Told just before one is freed, on the thread that released it. Either may be NULL. */
+    void (*on_node_free)(void *owner, const vonk_node *node);
+    void (*on_shuffle_free)(void *owner, const vonk_shuffle *shuffle);
+    void *owner;
+
+    vonk_schemas *schemas;
+    vonk_broadcasts broadcasts;
+    _Atomic int64_t next_node_id, next_shuffle_id;
+} vonk_graph;
+
+/* Destroy it whatever the outcome, after releasing every node. */
+vonk_status vonk_graph_init(vonk_graph *graph, vonk_error *err);
+void vonk_graph_destroy(vonk_graph *graph);
+
+static inline int32_t vonk_graph_parallelism(const vonk_graph *graph) {
+    return graph->default_parallelism ? graph->default_parallelism : graph->cores;
+}
+
+/* All accept NULL. The last release frees all that nothing else refers to, without recursion. */
+vonk_node *vonk_node_retain(const vonk_node *node);
+void vonk_node_release(const vonk_node *node);
+vonk_shuffle *vonk_shuffle_retain(const vonk_shuffle *shuffle);
+void vonk_shuffle_release(const vonk_shuffle *shuffle);
+
+/* Frees the dependencies and the data of a checkpointed node. Nothing may be reading them any more. */
+void vonk_node_cut_lineage(vonk_node *node);
+
+#endif
