@@ -83,7 +83,7 @@ typedef struct {
     int64_t tasks;
     const int64_t *parents;
     size_t parent_count;
-} vonk_stage_info;
+} vonk_progress_stage;
 
 /* Valid only during the call. */
 typedef struct {
@@ -91,7 +91,7 @@ typedef struct {
     int64_t job_id; /* of a job event; otherwise -1 */
     /* A job's start lists all its stages by id, also those it will skip. A stage or task event has its one stage; for a
      * task only `id` and `attempt` are filled in. */
-    const vonk_stage_info *stages;
+    const vonk_progress_stage *stages;
     size_t stage_count;
     int64_t task_id, partition; /* of a task event; otherwise -1 */
     const char *failure;        /* NULL unless this is the end of something that failed or was killed */
