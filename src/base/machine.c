@@ -69,7 +69,8 @@ static int64_t within_cgroups(int64_t limit, const char *controller, int64_t (*l
 
 int64_t vonk_machine_cores(void) {
     cpu_set_t allowed;
-    int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
+    int64_t cores =
+        sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
     return within_cgroups(cores, "cpu", cores_of);
 }
 

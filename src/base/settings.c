@@ -102,7 +102,8 @@ static bool give_machine_defaults(vonk_settings *settings) {
 vonk_status vonk_settings_resolve(vonk_settings *settings, vonk_error *err) {
     for (size_t i = 0; i < settings->given.len; i++)
         if (check_key(settings->given.at[i].key, err)) return err->status;
-    if (parse_all(settings, err) || vonk_master_parse(settings->master_text, &settings->master, err)) return err->status;
+    if (parse_all(settings, err) || vonk_master_parse(settings->master_text, &settings->master, err))
+        return err->status;
     if (!give_machine_defaults(settings)) return vonk_error_nomem(err);
     if (parse_all(settings, err)) return err->status;
 

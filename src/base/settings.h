@@ -36,7 +36,8 @@ typedef struct {
 
 /* Adds one `KEY=VALUE`. */
 vonk_status vonk_settings_assign(vonk_settings *settings, const char *assignment, vonk_error *err);
-/* Checks all that was given, and fills in the other fields. Defaults that depend on the machine are added to `given`. */
+/* Checks all that was given, and fills in the other fields. Defaults that depend on the machine are added to `given`.
+ */
 vonk_status vonk_settings_resolve(vonk_settings *settings, vonk_error *err);
 /* What was given, else the default, else NULL. */
 const char *vonk_settings_get(const vonk_settings *settings, const char *key);

@@ -79,7 +79,8 @@ static char *copy_value(vonk_memory *memory, const vonk_broadcasts *broadcasts, 
     vonk_capture_head *head = vonk_memory_alloc(memory, w.failed ? SIZE_MAX : sizeof *head + w.bytes, err);
     if (!head) return NULL;
     *head = (vonk_capture_head){.refs = 1, .schema = schema, .bytes = w.bytes, .broadcast_id = -1};
-    w = (walk){.broadcasts = broadcasts, .copy = memcpy(head + 1, value, schema->type.size), .bytes = schema->type.size};
+    w = (walk){
+        .broadcasts = broadcasts, .copy = memcpy(head + 1, value, schema->type.size), .bytes = schema->type.size};
     visit_items(&w, schema, w.copy, 1);
     if (!w.failed) return w.copy;
     vonk_capture_release(w.copy);
