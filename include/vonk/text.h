@@ -19,24 +19,24 @@ extern "C" {
  * True if the line is exactly `n` numbers, with or without blanks around them. A blank line is false and no error.
  * Any other line is false and fails the task through vonk_fail_at, with the field and the cause: too few or too many
  * fields, an empty one, a trailing separator, not a number, not an integer, out of range, or not finite. */
-VONK_API bool vonk_scan_row_i64(vonk_str line, char sep, int64_t *out, size_t n);
-VONK_API bool vonk_scan_row_f64(vonk_str line, char sep, double *out, size_t n);
+VONK_INLINE_ bool vonk_scan_row_i64(vonk_str line, char sep, int64_t *out, size_t n);
+VONK_INLINE_ bool vonk_scan_row_f64(vonk_str line, char sep, double *out, size_t n);
 
 /* ---- One field at a time ----
  *
  * A scanner consumes a field from the front of `line`, and the separator after it if there is one. It returns false
  * and consumes nothing at the end of the line, on junk, or on overflow; it never fails the task. */
 
-/* The next run of bytes that are not blanks. */
-VONK_API bool vonk_scan_word(vonk_str *line, vonk_str *word);
+/* The next run of bytes that are not blanks. It consumes the blanks before it and one after it. */
+VONK_INLINE_ bool vonk_scan_word(vonk_str *line, vonk_str *word);
 /* The bytes up to `sep`, as they are. At the end of the line `field` is set empty, so "a,b," reads as a and b, then
  * false with an empty field; vonk_split tells that from "a,b". */
-VONK_API bool vonk_scan_field(vonk_str *line, char sep, vonk_str *field);
+VONK_INLINE_ bool vonk_scan_field(vonk_str *line, char sep, vonk_str *field);
 /* Decimal digits after an optional sign. Blanks around a number are skipped. */
-VONK_API bool vonk_scan_i64(vonk_str *line, char sep, int64_t *value);
-VONK_API bool vonk_scan_u64(vonk_str *line, char sep, uint64_t *value);
+VONK_INLINE_ bool vonk_scan_i64(vonk_str *line, char sep, int64_t *value);
+VONK_INLINE_ bool vonk_scan_u64(vonk_str *line, char sep, uint64_t *value);
 /* As in 1, -2.5, .5, 1e-9, inf and nan; correctly rounded. */
-VONK_API bool vonk_scan_f64(vonk_str *line, char sep, double *value);
+VONK_INLINE_ bool vonk_scan_f64(vonk_str *line, char sep, double *value);
 /* Like vonk_scan_field, but a field may be "in double quotes", and then hold separators and "" for a quote. The field
  * points into the line, or if it held a "" into vonk_alloc memory. Here ' ' is just a space. A quote that is never
  * closed, or is followed by anything but the separator, is junk. */
@@ -78,5 +78,7 @@ VONK_API void vonk_put_fixed(vonk_text *text, double value, int decimals);
 #ifdef __cplusplus
 }
 #endif
+
+#include <vonk/text_inline.h>
 
 #endif

@@ -1,0 +1,72 @@
+#include "exec/files.h"
+
+#include "io/reader.h"
+#include "io/writer.h"
+#include "record/text.h"
+
+/* Large enough to make system calls cheap, small enough to stay in the L2 cache. */
+static size_t transfer_bytes(const vonk_task *task) {
+    return vonk_clamp(vonk_pow2_floor(task->working_bytes / 8), 4 * VONK_KIB, 256 * VONK_KIB);
+}
+
+typedef struct {
+    vonk_op op;
+    vonk_reader reader;
+    vonk_buffer skimmed_ranges;
+} files_op;
+
+static bool files_next(vonk_op *op, vonk_batch *batch) {
+    vonk_reader *reader = &((files_op *)op)->reader;
+    if (vonk_task_failed(op->task) || vonk_reader_next(reader, batch, op->task->error) || !batch->count) return false;
+    /* Another thread may pull for the task, but only the task's own is sure to close its window in time. */
+    if (vonk_this_task() == op->task) vonk_text_window_open(reader->stream.buffer.at, reader->stream.buffer.len);
+    return true;
+}
+
+static void files_close(vonk_op *op) {
+    files_op *files = (files_op *)op;
+    vonk_reader_close(&files->reader);
+    vonk_buffer_free(&files->skimmed_ranges);
+}
+
+static bool files_locate(vonk_op *op, vonk_str where, vonk_error *place) {
+    return vonk_reader_locate(&((files_op *)op)->reader, where.at, place);
+}
+
+static const vonk_op_class files_class = {files_next, files_close, files_locate};
+
+vonk_op *vonk_files_open(vonk_task *task, const vonk_node *node, const struct vonk_input *input, int32_t partition) {
+    files_op *files = vonk_op_for(task, &files_class, sizeof *files, node, partition);
+    if (!files) return NULL;
+    files->reader = vonk_reader_for(&(vonk_reader_config){.input = input,
+                                                          .splits = vonk_input_splits(input, partition),
+                                                          .schema = node->schema,
+                                                          .memory = task->memory,
+                                                          .read_bytes = transfer_bytes(task),
+                                                          .batch_rows = vonk_batch_rows(task, node->schema)});
+    return &files->op;
+}
+
+bool vonk_files_skim(vonk_op *op, size_t records, double *share) {
+    if (!op || op->class != &files_class || vonk_task_failed(op->task)) return false;
+    files_op *files = (files_op *)op;
+    return !vonk_reader_skim(&files->reader, records, &files->skimmed_ranges, share, op->task->error) && *share < 1;
+}
+
+void vonk_files_write(vonk_op *input, const struct vonk_output *output) {
+    if (!input || vonk_task_failed(input->task)) return;
+    vonk_task *task = input->task;
+    vonk_writer writer;
+    vonk_writer_config config = {.output = output,
+                                 .schema = input->schema,
+                                 .memory = task->memory,
+                                 .write_bytes = transfer_bytes(task),
+                                 .partition = task->spec->partition,
+                                 .task_id = task->spec->id};
+    vonk_writer_open(&writer, &config, task->error);
+    for (vonk_batch batch; vonk_op_next(input, &batch) && !vonk_writer_add(&writer, &batch);)
+        task->report->records += batch.count;
+    if (!vonk_writer_finish(&writer))
+        vonk_buffer_append(&task->report->result, task->memory, writer.receipt, strlen(writer.receipt), task->error);
+    vonk_writer_close(&writer);
+}

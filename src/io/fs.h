@@ -1,0 +1,45 @@
+/* The seam between input and the place where files are kept. Today that is the local file system. */
+#ifndef VONK_IO_FS_H
+#define VONK_IO_FS_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/vec.h"
+
+/* A file as it was listed. */
+typedef struct {
+    char *path; /* absolute; from malloc */
+    uint64_t bytes;
+    uint64_t version; /* differs once the file has been written to */
+} vonk_file_info;
+
+typedef VONK_VEC(vonk_file_info) vonk_file_list;
+
+/* Takes over `file.path`, also on failure. It may be NULL, from a failed allocation. */
+vonk_status vonk_file_list_add(vonk_file_list *list, vonk_file_info file, vonk_error *err);
+void vonk_file_list_free(vonk_file_list *list);
+
+/* The path that a path or a file: URI names, inside `name`. NULL, with `err` set, for any other URI. */
+const char *vonk_fs_local_path(const char *name, vonk_error *err);
+/* From malloc, with no trailing slash. NULL, with `err` set, on failure. */
+char *vonk_fs_absolute(const char *path, vonk_error *err);
+
+bool vonk_fs_exists(const char *path);
+/* Both append in no particular order. The first takes a file, or a folder's files that are not hidden; the second does
+ * that for each match of a pattern without braces. */
+vonk_status vonk_fs_list(const char *path, vonk_file_list *list, vonk_error *err);
+vonk_status vonk_fs_list_matches(const char *pattern, vonk_file_list *list, bool *matched, vonk_error *err);
+
+/* Zeroed, it is closed. */
+typedef struct {
+    const vonk_file_info *info;
+    int fd;
+} vonk_file;
+
+vonk_status vonk_file_open(vonk_file *file, const vonk_file_info *info, vonk_error *err);
+/* Reads exactly these bytes, which lie within the listed size, and fails if the file is no longer as it was listed. */
+vonk_status vonk_file_read(const vonk_file *file, void *bytes, size_t len, uint64_t offset, vonk_error *err);
+void vonk_file_close(vonk_file *file);
+
+#endif

@@ -1,0 +1,107 @@
+#include "io/output.h"
+
+#include <stdio.h>
+#include <vonk/text.h>
+
+#include "io/fs.h"
+#include "io/writer.h"
+
+static vonk_output *create(vonk_error *err) {
+    vonk_output *output = calloc(1, sizeof *output);
+    if (!output) vonk_error_nomem(err);
+    return output;
+}
+
+static vonk_output *free_if_failed(vonk_output *output, vonk_status status) {
+    if (status) vonk_output_free(output);
+    return status ? NULL : output;
+}
+
+static vonk_status set_up(vonk_output *output, const vonk_output_config *config, vonk_error *err) {
+    const char *separator = config->text.separator ? config->text.separator : "\t";
+    if (strlen(separator) > VONK_MAX_SEPARATOR_BYTES)
+        return vonk_error_set(err, VONK_ELIMIT, "a separator is limited to %d bytes", VONK_MAX_SEPARATOR_BYTES);
+    if ((unsigned)config->text.compression > VONK_ZSTD)
+        return vonk_error_set(err, VONK_EINVAL, "%d is not a vonk_compression", (int)config->text.compression);
+    output->format = config->format;
+    output->compression = config->format == VONK_FORMAT_TEXT ? config->text.compression : VONK_UNCOMPRESSED;
+    stpcpy(output->separator, separator);
+    output->staging.sync = config->sync;
+
+    const char *path = vonk_fs_local_path(config->path ? config->path : "", err);
+    char *target = path ? vonk_fs_absolute(path, err) : NULL;
+    if (!target) return err->status;
+    output->live = true;
+    vonk_status status = vonk_staging_create(&output->staging, target, err);
+    free(target);
+    return status;
+}
+
+vonk_output *vonk_output_set_up(const vonk_output_config *config, vonk_error *err) {
+    vonk_output *output = create(err);
+    return output ? free_if_failed(output, set_up(output, config, err)) : NULL;
+}
+
+/* Copies `text` as a C string. False if it does not fit, or is not one. */
+static bool copy_string(char *copy, size_t room, vonk_str text) {
+    if (text.len >= room || (text.len && memchr(text.at, 0, text.len))) return false;
+    if (text.len) memcpy(copy, text.at, text.len);
+    copy[text.len] = '\0';
+    return true;
+}
+
+static vonk_status accept_part(vonk_output *output, size_t partition, vonk_str receipt, vonk_error *err) {
+    char written[48], name[48];
+    size_t prefix = (size_t)snprintf(name, sizeof name, "%zu-", partition);
+    if (!copy_string(written, sizeof written, receipt) || strncmp(written, name, prefix) != 0 || strchr(written, '/'))
+        return vonk_error_set(err, VONK_ECORRUPT, "cannot write %s: the receipt of part %zu is damaged",
+                              output->staging.target, partition);
+    (void)snprintf(name, sizeof name, "part-%05zu%s", partition, vonk_compression_extension(output->compression));
+    return vonk_staging_accept(&output->staging, written, name, err);
+}
+
+vonk_status vonk_output_commit(vonk_output *output, const vonk_str *receipts, size_t count, vonk_error *err) {
+    if (!output->live) return vonk_error_set(err, VONK_EINVAL, "the save to %s is over", output->staging.target);
+    vonk_status status = VONK_OK;
+    for (size_t i = 0; !status && i < count; i++) status = accept_part(output, i, receipts[i], err);
+    if (!status) status = vonk_staging_publish(&output->staging, err);
+    vonk_output_abort(output);
+    return status;
+}
+
+void vonk_output_abort(vonk_output *output) {
+    if (output->live) vonk_staging_remove(&output->staging);
+    output->live = false;
+}
+
+void vonk_output_free(vonk_output *output) {
+    if (output) vonk_output_abort(output);
+    free(output);
+}
+
+const char *vonk_output_path(const vonk_output *output) { return output->staging.target; }
+
+void vonk_output_write(const vonk_output *output, vonk_wire_out *out) {
+    vonk_wire_put_u64(out, output->format);
+    vonk_wire_put_u64(out, output->compression);
+    vonk_wire_put_u64(out, output->staging.sync);
+    vonk_wire_put_str(out, vonk_cstr(output->separator));
+    vonk_wire_put_str(out, vonk_cstr(output->staging.target));
+    vonk_wire_put_str(out, vonk_cstr(output->staging.folder));
+    vonk_wire_put_str(out, vonk_cstr(output->staging.run));
+}
+
+vonk_output *vonk_output_read(vonk_wire_in *in, vonk_error *err) {
+    vonk_output *output = create(err);
+    if (!output) return NULL;
+    vonk_staging *staging = &output->staging;
+    output->format = (vonk_file_format)vonk_wire_get_bounded(in, VONK_FORMAT_RECORDS);
+    output->compression = (vonk_compression)vonk_wire_get_bounded(in, VONK_ZSTD);
+    staging->sync = vonk_wire_get_bounded(in, 1);
+    bool sound = copy_string(output->separator, sizeof output->separator, vonk_wire_get_str(in)) &&
+                 copy_string(staging->target, sizeof staging->target, vonk_wire_get_str(in)) &&
+                 copy_string(staging->folder, sizeof staging->folder, vonk_wire_get_str(in)) &&
+                 copy_string(staging->run, sizeof staging->run, vonk_wire_get_str(in)) && !in->failed;
+    return free_if_failed(
+        output, sound ? VONK_OK : vonk_error_set(err, VONK_ECORRUPT, "the description of an output is damaged"));
+}

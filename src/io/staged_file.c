@@ -1,0 +1,53 @@
+/* A task's side of the staging folder. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "io/staging.h"
+
+enum { WRITE_BACK_BYTES = 4 << 20 };
+
+typedef struct {
+    char text[PATH_MAX + NAME_MAX];
+} staged_path;
+
+static staged_path path_of(const vonk_staging *staging, const char *name) {
+    staged_path path;
+    (void)snprintf(path.text, sizeof path.text, "%s/%s/%s", staging->folder, staging->run, name);
+    return path;
+}
+
+vonk_status vonk_staged_create(vonk_staged_file *file, const vonk_staging *staging, const char *name, vonk_error *err) {
+    int fd = open(path_of(staging, name).text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return vonk_error_errno(err, "cannot write %s: creating a part in %s", staging->target, staging->folder);
+    *file = (vonk_staged_file){.staging = staging, .fd = fd};
+    return VONK_OK;
+}
+
+vonk_status vonk_staged_append(vonk_staged_file *file, const void *bytes, size_t len, vonk_error *err) {
+    if (vonk_write_at(file->fd, bytes, len, file->bytes))
+        return vonk_error_errno(err, "cannot write %s", file->staging->target);
+    file->bytes += len;
+    if (file->staging->sync && file->bytes - file->flushed_bytes >= WRITE_BACK_BYTES) {
+        /* Only a hint, so that the disk works while the task does. The last sync reports any error. */
+        (void)sync_file_range(file->fd, (off_t)file->flushed_bytes, 0, SYNC_FILE_RANGE_WRITE);
+        file->flushed_bytes = file->bytes;
+    }
+    return VONK_OK;
+}
+
+vonk_status vonk_staged_finish(vonk_staged_file *file, vonk_error *err) {
+    const vonk_staging *staging = file->staging;
+    if (staging->sync && fdatasync(file->fd)) return vonk_error_errno(err, "cannot write %s", staging->target);
+    file->staging = NULL;
+    return close(file->fd) ? vonk_error_errno(err, "cannot write %s", staging->target) : VONK_OK;
+}
+
+void vonk_staged_discard(vonk_staged_file *file, const char *name) {
+    if (!file->staging) return;
+    close(file->fd);
+    unlink(path_of(file->staging, name).text);
+    file->staging = NULL;
+}

@@ -1,0 +1,155 @@
+/* Lines, and records that end in a delimiter.
+ *
+ * Both ends of a split are first moved forward to where a record starts, by one rule, so that neighbours agree. What
+ * lies between is then read like a small file. */
+#include "io/encoding.h"
+#include "io/find_bytes.h"
+#include "io/reader.h"
+#include "record/text.h"
+
+enum { PROBE_BYTES = 8192, FIRST_PROBE_BYTES = 256 };
+
+/* The first place in `text`, from `first` on, that follows a line end; or SIZE_MAX. */
+static size_t after_line_end(vonk_str text, size_t first) {
+    for (size_t at = first; at < text.len; at++)
+        if (text.at[at - 1] == '\n' || (text.at[at - 1] == '\r' && text.at[at] != '\n')) return at;
+    return SIZE_MAX;
+}
+
+/* The same for a delimiter. In "aaaa", which "aa" ends a record depends on all that came before; but a match that no
+ * earlier one overlaps is certain. So only those count, and the split before reads on through the others. */
+static size_t after_delimiter(vonk_str text, size_t first, vonk_str delimiter) {
+    size_t earlier_end = 0;
+    for (const char *at = text.at; (at = memmem(at, text.len - (size_t)(at - text.at), delimiter.at, delimiter.len));) {
+        size_t start = (size_t)(at++ - text.at), end = start + delimiter.len;
+        if (end >= first && start >= earlier_end) return end;
+        earlier_end = end;
+    }
+    return SIZE_MAX;
+}
+
+/* Moves *offset forward to the start of a record, but not past `limit`. */
+static vonk_status align(const vonk_reader *reader, uint64_t *offset, uint64_t limit, vonk_error *err) {
+    const vonk_file *file = &reader->stream.file;
+    vonk_str delimiter = reader->config.input->config.delimiter;
+    char bytes[2 * VONK_MAX_DELIMITER_BYTES + PROBE_BYTES];
+    for (size_t ahead = FIRST_PROBE_BYTES; *offset && *offset < limit; ahead = PROBE_BYTES) {
+        size_t behind = vonk_min(*offset, vonk_max(2 * delimiter.len, 1));
+        ahead = vonk_min(ahead, limit - *offset);
+        if (vonk_file_read(file, bytes, behind + ahead, *offset - behind, err)) return err->status;
+        vonk_str text = {bytes, behind + ahead};
+        size_t found = delimiter.len ? after_delimiter(text, behind, delimiter) : after_line_end(text, behind);
+        *offset += vonk_min(found - behind, ahead);
+        if (found != SIZE_MAX) break;
+    }
+    return VONK_OK;
+}
+
+static size_t cut_at_delimiter(vonk_reader *reader, vonk_str rest, vonk_str delimiter, size_t most, size_t *used) {
+    vonk_str *rows = (vonk_str *)reader->rows.at;
+    size_t count = 0, start = 0;
+    for (size_t from = reader->searched; count < most; from = start) {
+        const char *end = memmem(rest.at + from, rest.len - from, delimiter.at, delimiter.len);
+        if (!end) break;
+        rows[count] = (vonk_str){rest.at + start, (size_t)(end - rest.at) - start};
+        start += rows[count++].len + delimiter.len;
+    }
+    *used = start;
+    return count;
+}
+
+/* For LF, CRLF and CR, or for a delimiter of one byte. */
+static size_t cut_at_bytes(vonk_reader *reader, vonk_str rest, vonk_str delimiter, size_t most, size_t *used) {
+    vonk_str *rows = (vonk_str *)reader->rows.at,
+             unsearched = {rest.at + reader->searched, rest.len - reader->searched};
+    const char *ends = delimiter.len ? (const char[]){*delimiter.at, *delimiter.at} : "\n\r";
+    /* Whether a last CR is half of a CRLF is not known yet. */
+    if (!delimiter.len && !reader->stream.ended && unsearched.len && rest.at[rest.len - 1] == '\r') unsearched.len--;
+    uint32_t offsets[VONK_READER_MOST_ROWS + VONK_FIND_SLACK];
+    bool met_cr = false;
+    size_t found = vonk_find_bytes(unsearched, ends[0], ends[1], offsets, most, &met_cr), count = 0;
+    const char *start = rest.at;
+    if (!met_cr || delimiter.len) {
+        for (; count < found; count++) {
+            const char *end = unsearched.at + offsets[count];
+            rows[count] = (vonk_str){start, (size_t)(end - start)};
+            start = end + 1;
+        }
+    } else {
+        for (size_t i = 0; i < found; i++) {
+            const char *end = unsearched.at + offsets[i];
+            bool is_pair = end[0] == '\r' && end + 1 < rest.at + rest.len && end[1] == '\n';
+            rows[count++] = (vonk_str){start, (size_t)(end - start)};
+            start = end + 1 + is_pair;
+            i += is_pair;
+        }
+    }
+    *used = (size_t)(start - rest.at);
+    return count;
+}
+
+static vonk_status read_some(vonk_reader *reader, size_t most, vonk_error *err) {
+    vonk_stream *stream = &reader->stream;
+    vonk_str delimiter = reader->config.input->config.delimiter;
+    for (;;) {
+        vonk_str rest = vonk_stream_rest(stream);
+        size_t used = 0;
+        size_t count = (delimiter.len > 1 ? cut_at_delimiter : cut_at_bytes)(reader, rest, delimiter, most, &used);
+        if (!count && stream->ended && rest.len) {
+            *(vonk_str *)reader->rows.at = rest;
+            used = rest.len;
+            count = 1;
+        }
+        if (count || stream->ended) {
+            stream->consumed += used;
+            reader->searched = 0;
+            reader->row_count = count;
+            return VONK_OK;
+        }
+        reader->searched = rest.len - vonk_min(rest.len, vonk_max(delimiter.len, 1));
+        if (vonk_reader_check_length(reader, reader->searched, err) || vonk_stream_fill(stream, rest.len + 1, err))
+            return err->status;
+    }
+}
+
+static vonk_status read_text(vonk_reader *reader, vonk_error *err) {
+    return read_some(reader, reader->config.batch_rows, err);
+}
+
+/* Every split looks, so that whichever task fails first names the real cause. */
+static vonk_status read_head(vonk_reader *reader, size_t *mark_bytes, vonk_error *err) {
+    vonk_stream *stream = &reader->stream;
+    const vonk_file_info *file = stream->file.info;
+    char bytes[VONK_SNIFF_BYTES];
+    vonk_str head = {bytes, vonk_min(sizeof bytes, file->bytes)};
+    if (!stream->offset && stream->end >= head.len) {
+        if (vonk_stream_fill(stream, sizeof bytes, err)) return err->status;
+        head = (vonk_str){stream->buffer.at, vonk_min(sizeof bytes, stream->buffer.len)};
+    } else if (vonk_file_read(&stream->file, bytes, head.len, 0, err)) {
+        return err->status;
+    }
+    *mark_bytes = vonk_utf8_mark_bytes(head);
+    const char *foreign = vonk_foreign_encoding(head, !reader->config.input->config.delimiter.len);
+    return foreign ? vonk_error_set(err, VONK_EIO, "cannot read %s: it is %s", file->path, foreign) : VONK_OK;
+}
+
+static vonk_status begin_text(vonk_reader *reader, const vonk_file_split *split, vonk_error *err) {
+    vonk_stream *stream = &reader->stream;
+    uint64_t start = split->start, end = split->end;
+    /* A split inside a long line gives up at its own end, so the line is not read once for each. */
+    if (align(reader, &start, end, err)) return err->status;
+    if (start < end && align(reader, &end, split->file->bytes, err)) return err->status;
+    vonk_stream_seek(stream, start, end);
+    reader->searched = 0;
+
+    size_t mark_bytes = 0;
+    if (read_head(reader, &mark_bytes, err)) return err->status;
+    if (start) return VONK_OK;
+    if (vonk_stream_fill(stream, mark_bytes, err)) return err->status;
+    stream->consumed = vonk_min(mark_bytes, stream->buffer.len);
+    vonk_status status = reader->config.input->config.skip_header ? read_some(reader, 1, err) : VONK_OK;
+    reader->row_count = 0;
+    return status;
+}
+
+const vonk_format_reader vonk_text_reader = {begin_text, read_text};

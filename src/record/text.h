@@ -1,0 +1,81 @@
+/* The engine's side of <vonk/text.h>: the scanners' window, and numbers from and to text. */
+#ifndef VONK_RECORD_TEXT_H
+#define VONK_RECORD_TEXT_H
+
+#include <vonk/text.h>
+
+#include "base/util.h"
+
+/* Lets this thread's scanners use wide loads on strings in these bytes, which VONK_PADDING more must follow. A thread
+ * has one window. Close it, on the same thread, before the bytes are freed. */
+static inline void vonk_text_window_open(const char *at, size_t len) {
+    size_t margin = vonk_min(len, 32); /* scanners also look back */
+    vonk_thread_window_ = (vonk_window_){(uintptr_t)at + margin, len - margin};
+}
+static inline void vonk_text_window_close(void) { vonk_thread_window_.len = 0; }
+
+typedef enum { VONK_NUMBER_OK, VONK_NUMBER_JUNK, VONK_NUMBER_OUT_OF_RANGE } vonk_number_fault;
+
+typedef struct {
+    vonk_number_fault fault;
+    uint64_t bits;
+    size_t used;    /* with the blanks around it, and the separator */
+    bool separated; /* a separator followed, and not the end of the line */
+} vonk_number;
+
+/* Reads one field of `kind`: VONK_KIND_I64, VONK_KIND_U64 or VONK_KIND_F64. */
+vonk_number vonk_parse_number(vonk_str line, char sep, vonk_kind kind);
+
+/* For messages: the start of `text`, in single quotes, with all but printable ASCII escaped. */
+typedef struct {
+    char text[256];
+} vonk_excerpt;
+vonk_excerpt vonk_excerpt_of(vonk_str text);
+
+/* The formatters return the end of the number, but may scribble on all of this room. */
+enum { VONK_NUMBER_ROOM = 48 };
+
+char *vonk_format_f64(char *out, double value);
+char *vonk_format_f32(char *out, float value);
+
+/* The digits of a value below 10^8, one in each byte, the first lowest. */
+VONK_ALWAYS_INLINE uint64_t vonk_spread_digits(uint64_t value) {
+    uint64_t high = (uint32_t)value / 10000, fours = high | (value - high * 10000) << 32;
+    high = (fours * 10486) >> 20 & 0x0000007F0000007FU;
+    uint64_t twos = high | (fours - high * 100) << 16;
+    high = (twos * 103) >> 10 & 0x000F000F000F000FU;
+    return high | (twos - high * 10) << 8;
+}
+
+VONK_ALWAYS_INLINE char *vonk_format_8_digits(char *out, uint64_t value) {
+    vonk_store_u64(out, vonk_spread_digits(value) | 0x3030303030303030U);
+    return out + 8;
+}
+
+VONK_ALWAYS_INLINE char *vonk_format_up_to_8_digits(char *out, uint64_t value) {
+    uint64_t digits = vonk_spread_digits(value);
+    unsigned zeros = (unsigned)__builtin_ctzll(digits | (uint64_t)1 << 56) / 8;
+    vonk_store_u64(out, (digits | 0x3030303030303030U) >> 8 * zeros);
+    return out + 8 - zeros;
+}
+
+VONK_ALWAYS_INLINE char *vonk_format_u64(char *out, uint64_t value) {
+    const uint64_t e8 = 100000000;
+    if (value < e8) return vonk_format_up_to_8_digits(out, value);
+    uint64_t high = value / e8;
+    if (high < e8) {
+        out = vonk_format_up_to_8_digits(out, high);
+    } else {
+        out = vonk_format_up_to_8_digits(out, high / e8);
+        out = vonk_format_8_digits(out, high % e8);
+    }
+    return vonk_format_8_digits(out, value - high * e8);
+}
+
+VONK_ALWAYS_INLINE char *vonk_format_i64(char *out, int64_t value) {
+    uint64_t minus = value < 0;
+    *out = '-';
+    return vonk_format_u64(out + minus, ((uint64_t)value ^ -minus) + minus);
+}
+
+#endif
