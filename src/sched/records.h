@@ -29,15 +29,15 @@ typedef struct {
 } vonk_sched_record;
 
 typedef enum {
-    VONK_STAGE_IDLE,
-    VONK_STAGE_WAITING, /* for its parents */
-    VONK_STAGE_RUNNING,
-    VONK_STAGE_FAILED, /* until the retry timer */
-} vonk_stage_state;
+    VONK_STAGE_IS_IDLE,
+    VONK_STAGE_IS_WAITING, /* for its parents */
+    VONK_STAGE_IS_RUNNING,
+    VONK_STAGE_IS_FAILED, /* until the retry timer */
+} vonk_sched_stage_state;
 
 typedef struct {
     int64_t id;
-    vonk_stage_state state;
+    vonk_sched_stage_state state;
     int32_t partitions;
     const vonk_shuffle *shuffle;   /* NULL for a result stage */
     void *job;                     /* the oldest active job that it belongs to */
@@ -45,6 +45,6 @@ typedef struct {
     size_t node_count;
     const int64_t *parent_ids; /* ascending */
     size_t parent_count;
-} vonk_stage_info;
+} vonk_sched_stage_info;
 
 #endif

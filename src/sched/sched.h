@@ -105,6 +105,6 @@ vonk_sched_cache_size vonk_sched_cached_size(const vonk_sched *sched, int64_t no
 
 /* A stage of an active job, also during any record about it but TASK_END. It walks the stage's nodes, and its arrays
  * last until the next call or step. False if there is no such stage, or when out of memory. */
-bool vonk_sched_describe_stage(vonk_sched *sched, int64_t stage_id, vonk_stage_info *info);
+bool vonk_sched_describe_stage(vonk_sched *sched, int64_t stage_id, vonk_sched_stage_info *info);
 
 #endif
