@@ -10,7 +10,7 @@ CACHED_ROWS = 8192
 
 
 def csv(path: str, kind: type[pl.DataType], columns: Iterable[str]) -> pl.LazyFrame:
-    return pl.scan_csv(path, has_header=False, schema={column: kind for column in columns})
+    return pl.scan_csv(path, has_header=False, schema=dict.fromkeys(columns, kind))
 
 
 def text(path: str) -> pl.LazyFrame:
