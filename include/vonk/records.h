@@ -153,16 +153,14 @@ VONK_BUILT_IN_(uint64_t, VONK_KIND_U64);
 VONK_BUILT_IN_(float, VONK_KIND_F32);
 VONK_BUILT_IN_(double, VONK_KIND_F64);
 VONK_BUILT_IN_(vonk_str, VONK_KIND_STR);
-VONK_DEFINE_TYPE_(bool, bool, "bool", VONK_KIND_BOOL, 0, NULL);
+VONK_DEFINE_TYPE_(bool, _Bool, "bool", VONK_KIND_BOOL, 0, NULL);
 /* Before C23 `bool` is a macro, so a name pasted from it may end in either spelling. */
-#if !defined(__cplusplus) && __STDC_VERSION__ < 202311L
 #define vonk_type_bool vonk_type__Bool
 #define vonk_out_bool vonk_out__Bool
 #define vonk_emit_bool vonk_emit__Bool
 #define vonk_next_bool vonk_next__Bool
 #define vonk_ref_bool vonk_ref__Bool
 #define vonk_span_bool vonk_span__Bool
-#endif
 
 /* VONK_RECORD(R, (T, name), ...) defines `typedef struct { T name; ... } R`, of 1 to 16 fields.
  * The first field is the key. A pair is a record of two fields. */
