@@ -2,7 +2,8 @@
 #   test_NAME.c       is a cmocka program, build/tests/F/test_NAME, which ctest runs as F/test_NAME
 #   programs/NAME.c   has its own main, and becomes build/tests/F/programs/NAME; ctest does not run it
 #   other .c files    are linked into both kinds, as tests/support is
-#   options.cmake     may set `link_options`, and `threaded` to TRUE to run the folder under ThreadSanitizer too
+#   options.cmake     may set `link_options`; `threaded` to TRUE, to run the folder under ThreadSanitizer too; and
+#                     `variants`, a list of "NAME=VALUE ..." environments to run each test in again
 # Tests see VONK_SOURCE_DIR and VONK_BUILD_DIR. None is built by default: the target `tests` builds them all.
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
@@ -52,6 +53,12 @@ function(vonk_add_test_folder folder)
     add_dependencies(tests ${program})
     add_test(NAME ${area}/${name} COMMAND ${program})
     set_tests_properties(${area}/${name} PROPERTIES TIMEOUT 600)
+    foreach(variant IN LISTS variants)
+      separate_arguments(environment UNIX_COMMAND ${variant})
+      list(GET environment 0 label)
+      add_test(NAME ${area}/${name}/${label} COMMAND ${CMAKE_COMMAND} -E env ${environment} $<TARGET_FILE:${program}>)
+      set_tests_properties(${area}/${name}/${label} PROPERTIES TIMEOUT 600)
+    endforeach()
     if(threaded)
       add_dependencies(threaded_tests ${program})
       set_tests_properties(${area}/${name} PROPERTIES LABELS threaded)
