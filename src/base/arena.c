@@ -2,6 +2,8 @@
 
 #include "base/util.h"
 
+#define MOST_KEPT_BYTES (128 * VONK_KIB)
+
 typedef struct vonk_arena_chunk {
     struct vonk_arena_chunk *older;
     size_t capacity;
@@ -9,31 +11,33 @@ typedef struct vonk_arena_chunk {
 } chunk;
 
 void *vonk_arena_grow(vonk_arena *arena, size_t bytes, vonk_error *err) {
-    size_t capacity = vonk_max(vonk_min(bytes, SIZE_MAX / 2), vonk_max(arena->held_bytes / 2, 2 * VONK_KIB));
+    size_t capacity =
+        vonk_max(vonk_min(bytes, SIZE_MAX / 2), vonk_max(arena->held_bytes / 2 + arena->hint_bytes, 2 * VONK_KIB));
     chunk *newest = vonk_memory_alloc(arena->memory, sizeof *newest + capacity, err);
     if (!newest) return NULL;
     *newest = (chunk){arena->chunks, capacity};
-    *arena = (vonk_arena){arena->memory, newest->bytes + bytes, capacity - bytes, newest, arena->held_bytes + capacity};
+    *arena =
+        (vonk_arena){arena->memory, newest->bytes + bytes, capacity - bytes, newest, arena->held_bytes + capacity, 0};
     return newest->bytes;
 }
 
-static void free_chunks(chunk *newest) {
-    while (newest) {
-        chunk *older = newest->older;
-        vonk_memory_free(newest);
-        newest = older;
-    }
-}
-
 void vonk_arena_reset(vonk_arena *arena) {
-    chunk *kept = arena->chunks;
-    if (!kept) return;
-    free_chunks(kept->older);
-    kept->older = NULL;
-    *arena = (vonk_arena){arena->memory, kept->bytes, kept->capacity, kept, kept->capacity};
+    chunk *only = arena->chunks;
+    if (!only) return;
+    if (!only->older && only->capacity <= MOST_KEPT_BYTES) {
+        arena->at = only->bytes;
+        arena->left = only->capacity;
+        return;
+    }
+    size_t needed = arena->held_bytes;
+    vonk_arena_free(arena);
+    arena->hint_bytes = needed <= MOST_KEPT_BYTES ? needed : 0;
 }
 
 void vonk_arena_free(vonk_arena *arena) {
-    free_chunks(arena->chunks);
+    for (chunk *older, *newest = arena->chunks; newest; newest = older) {
+        older = newest->older;
+        vonk_memory_free(newest);
+    }
     *arena = (vonk_arena){.memory = arena->memory};
 }

@@ -12,6 +12,7 @@ typedef struct {
     size_t left; /* in the newest chunk */
     struct vonk_arena_chunk *chunks;
     size_t held_bytes; /* in all chunks */
+    size_t hint_bytes; /* what was needed before the last reset */
 } vonk_arena;
 
 void *vonk_arena_grow(vonk_arena *arena, size_t bytes, vonk_error *err);
@@ -29,7 +30,7 @@ static inline void *vonk_arena_alloc(vonk_arena *arena, size_t bytes, size_t ali
 /* At least what was handed out since the last reset. */
 static inline size_t vonk_arena_used(const vonk_arena *arena) { return arena->held_bytes - arena->left; }
 
-/* Ends every allocation, but keeps the newest chunk for the next ones. */
+/* Ends every allocation, but stays ready for as many again. */
 void vonk_arena_reset(vonk_arena *arena);
 void vonk_arena_free(vonk_arena *arena);
 

@@ -7,6 +7,8 @@
 #define VONK_EXEC_OP_H
 
 #include "base/arena.h"
+#include "base/idmap.h"
+#include "base/util.h"
 #include "exec/task.h"
 
 enum { VONK_BATCH_ROWS = 1024 };
@@ -54,24 +56,28 @@ struct vonk_task {
     vonk_error *error; /* the report's; pass it as `err` only while the task has not failed */
     vonk_memory *memory;
     size_t working_bytes, batch_rows;
-    uintptr_t stack_floor;
-
-    /* Of the user's function that is running. */
-    const vonk_code *code;
-    vonk_arena *scratch;
-    int32_t partition;
 
     vonk_arena lasting; /* until the task ends */
     vonk_op *locators;
-    VONK_VEC(vonk_task_hook) end_hooks;
-    VONK_VEC(vonk_new_cached) new_cached;
+    vonk_task_hook *end_hooks, first_hooks[4];
+    size_t hook_count, hook_capacity;
+    vonk_idmap new_cached; /* of vonk_new_cached */
     /* The cached partition being computed, if any. What user code adds to accumulators belongs to it, not the task. */
     const vonk_node *caching;
     int32_t caching_partition;
 };
 
-/* The calling thread's task, or NULL. */
-vonk_task *vonk_this_task(void);
+/* What the calling thread is running. All zero outside a task. */
+typedef struct {
+    vonk_task *task;
+    uintptr_t stack_floor;
+    const vonk_code *code; /* the user's function, if it is in one */
+    vonk_arena *scratch;   /* behind vonk_alloc */
+    int32_t partition;
+} vonk_running;
+extern _Thread_local vonk_running vonk_now __attribute__((tls_model("initial-exec")));
+
+static inline vonk_task *vonk_this_task(void) { return vonk_now.task; }
 
 static inline bool vonk_task_failed(const vonk_task *task) { return task->error->status != VONK_OK; }
 /* Records the failure unless there is one already. Returns false. */
@@ -84,11 +90,24 @@ static inline bool vonk_task_reserve(vonk_task *task, vonk_buffer *buffer, size_
     return !vonk_task_failed(task) && !vonk_buffer_reserve(buffer, task->memory, capacity, task->error);
 }
 
+/* NULL if the task fails. */
+static inline void *vonk_task_alloc(vonk_task *task, vonk_arena *arena, size_t bytes) {
+    return vonk_task_failed(task) ? NULL : vonk_arena_alloc(arena, bytes, 16, task->error);
+}
+/* Calls the hooks that users have added so far. They may still use the rows that they were lent. */
+void vonk_task_run_hooks(vonk_task *task);
+/* Passes `done` on; if it is false, fails the task as out of memory. */
+bool vonk_task_allocated(vonk_task *task, bool done);
+
 /* How many records of this schema make a batch that stays in cache. */
 size_t vonk_batch_rows(const vonk_task *task, const vonk_schema *schema);
 
 /* Runs one batch loop of a user's function for `op`, with `scratch` behind vonk_alloc. Fills in call->env. */
 size_t vonk_op_call(vonk_op *op, const vonk_function *function, vonk_call *call, vonk_arena *scratch);
+
+/* How many records to give a user's function next, after `pace` (0 at first) left `scratch` as it is. Starting small
+ * lets `take` stop early, and the pace stays low for a function that allocates a lot for each record. */
+size_t vonk_next_pace(size_t pace, size_t most, const vonk_arena *scratch);
 
 /* Allocates a zeroed operator of `bytes`. `vonk_op_for` takes the schema from the node. */
 void *vonk_op_new(vonk_task *task, const vonk_op_class *class, size_t bytes, const vonk_schema *schema,
@@ -97,10 +116,14 @@ void *vonk_op_for(vonk_task *task, const vonk_op_class *class, size_t bytes, con
 
 /* Opens a partition of a node: from the cache or a checkpoint, or else by computing it. NULL if the task has failed. */
 vonk_op *vonk_op_open(vonk_task *task, const vonk_node *node, int32_t partition);
-/* Opens all that op's partition reads through one dependency of its node. */
+/* Opens the one partition that op's partition reads through a dependency of its node. */
 vonk_op *vonk_op_open_dep(vonk_op *op, size_t dep_index);
 /* Both accept NULL. */
 bool vonk_op_next(vonk_op *op, vonk_batch *batch);
 void vonk_op_close(vonk_op *op);
+/* Takes up to `most` records from `pending`, which is refilled from `op` when it is empty. */
+bool vonk_op_take(vonk_op *op, vonk_batch *pending, size_t most, vonk_batch *batch);
+/* Gives a new operator all that it reads through its first dependency as its input. Passes NULL on. */
+vonk_op *vonk_op_attach(vonk_op *op);
 
 #endif

@@ -27,7 +27,7 @@ static uint64_t hash_into(uint64_t hash, const vonk_schema *schema, const char *
     if (type->kind == VONK_KIND_STR) {
         uint64_t print[2];
         print_str(*(const vonk_str *)value, print);
-        return vonk_mix(hash + vonk_fingerprint_hash(print, 2));
+        return vonk_mix(hash + vonk_fingerprint_hash((vonk_fingerprint){print[0], print[1]}));
     }
     if (type->kind == VONK_KIND_RECORD) {
         for (size_t i = 0; i < type->count; i++)
@@ -52,24 +52,28 @@ static void print_packed(const vonk_schema *key, vonk_batch records, uint64_t *p
         vonk_gather(to, print_bytes, vonk_batch_field(&records, step->offset), NULL, step->size);
 }
 
-void vonk_fingerprints(const vonk_schema *key, vonk_batch records, uint64_t *prints) {
+vonk_batch vonk_fingerprints(const vonk_schema *key, vonk_batch records, uint64_t *room) {
+    size_t print_bytes = vonk_fingerprint_words(key->key_form) * sizeof *room;
     if (key->key_form == VONK_KEY_STR) {
         for (size_t i = 0; i < records.count; i++)
-            print_str(*(const vonk_str *)vonk_batch_row(&records, i), prints + 2 * i);
+            print_str(*(const vonk_str *)vonk_batch_row(&records, i), room + 2 * i);
     } else if (key->key_form == VONK_KEY_GENERAL) {
         for (size_t i = 0; i < records.count; i++) {
-            prints[2 * i] = hash_into(1, key, vonk_batch_row(&records, i));
-            prints[2 * i + 1] = INEXACT;
+            room[2 * i] = hash_into(1, key, vonk_batch_row(&records, i));
+            room[2 * i + 1] = INEXACT;
         }
     } else if (key->has_floats) {
-        vonk_number_words(key->type.kind, records, prints, 1);
+        vonk_number_words(key->type.kind, records, room, 1);
+    } else if (key->dense && key->type.size == print_bytes) {
+        return records;
     } else {
-        print_packed(key, records, prints);
+        print_packed(key, records, room);
     }
+    return (vonk_batch){(const char *)room, print_bytes, records.count};
 }
 
 uint64_t vonk_key_hash(const vonk_schema *schema, const void *key) {
-    uint64_t print[2];
-    vonk_fingerprints(schema, (vonk_batch){key, schema->type.size, 1}, print);
-    return vonk_fingerprint_hash(print, vonk_fingerprint_words(schema->key_form));
+    uint64_t room[2] = {0};
+    vonk_batch print = vonk_fingerprints(schema, (vonk_batch){key, schema->type.size, 1}, room);
+    return vonk_fingerprint_hash(vonk_fingerprint_at(print.at, vonk_fingerprint_words(schema->key_form)));
 }

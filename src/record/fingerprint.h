@@ -8,18 +8,26 @@
 
 static inline size_t vonk_fingerprint_words(vonk_key_form form) { return form == VONK_KEY_WORD ? 1 : 2; }
 
-static inline bool vonk_fingerprint_inexact(vonk_key_form form, const uint64_t *print) {
-    return form >= VONK_KEY_STR && print[1] >> 56 == 0xFF;
+typedef struct {
+    uint64_t low, high;
+} vonk_fingerprint;
+
+VONK_ALWAYS_INLINE vonk_fingerprint vonk_fingerprint_at(const char *at, size_t words) {
+    return (vonk_fingerprint){vonk_load_u64(at), words == 2 ? vonk_load_u64(at + 8) : 0};
 }
 
-/* This is the key's hash. */
-VONK_ALWAYS_INLINE uint64_t vonk_fingerprint_hash(const uint64_t *print, size_t words) {
-    if (words == 1) return vonk_mix(print[0]);
+static inline bool vonk_fingerprint_inexact(vonk_key_form form, vonk_fingerprint print) {
+    return form >= VONK_KEY_STR && print.high >> 56 == 0xFF;
+}
+
+/* This is the key's hash. Its top bits choose the partition, middle bits the sub-partition and low bits the slot. */
+static inline uint64_t vonk_fingerprint_hash(vonk_fingerprint print) {
     const uint64_t odd = 0x9E3779B97F4A7C15U;
-    return vonk_mix(print[0] + (vonk_scale(print[1], odd) ^ (print[1] * odd)));
+    return vonk_mix(print.low + (vonk_scale(print.high, odd) ^ (print.high * odd)));
 }
 
-/* Of the key at the front of each record. */
-void vonk_fingerprints(const vonk_schema *key, vonk_batch records, uint64_t *prints);
+/* Of the key at the front of each record. They lie in `room`, which has two words for each, or are the keys themselves.
+ */
+vonk_batch vonk_fingerprints(const vonk_schema *key, vonk_batch records, uint64_t *room);
 
 #endif

@@ -1,0 +1,85 @@
+#include "exec/stash.h"
+
+static bool damaged(vonk_task *task) {
+    return vonk_task_fail(task, VONK_ECORRUPT, "a shuffle block's index is damaged");
+}
+
+/* Appends the segment's slices to `slices`. `header` has room for the largest. */
+static bool read_header(vonk_task *task, const vonk_segment *segment, size_t fan_out, char *header,
+                        vonk_buffer *slices) {
+    size_t header_bytes = vonk_min(segment->bytes, 8 + fan_out * sizeof(vonk_segment_entry));
+    if (header_bytes < 8) return damaged(task);
+    if (vonk_block_read(segment->block, segment->offset, header_bytes, header, task->error)) return false;
+    size_t count = vonk_load_u64(header), used = 8 + count * sizeof(vonk_segment_entry);
+    if (count > fan_out || used > header_bytes) return damaged(task);
+    if (!vonk_task_reserve(task, slices, slices->len + count * sizeof(vonk_slice))) return false;
+    const vonk_segment_entry *entries = (const vonk_segment_entry *)(header + 8);
+    for (size_t i = 0; i < count; used += entries[i++].bytes) {
+        vonk_segment_entry entry = entries[i];
+        if (entry.sub >= fan_out || entry.bytes > segment->bytes - used || entry.rows > entry.bytes)
+            return damaged(task);
+        *(vonk_slice *)(slices->at + slices->len) = (vonk_slice){segment->block, segment->offset + used, entry};
+        slices->len += sizeof(vonk_slice);
+    }
+    return true;
+}
+
+static void offer_all(vonk_stash *stash, const vonk_schema *schema) {
+    vonk_piece all = {schema, (const vonk_slice *)stash->slices.at, stash->slices.len / sizeof(vonk_slice), 0, 0};
+    for (size_t i = 0; i < all.count; i++) {
+        all.bytes += all.slices[i].entry.bytes;
+        all.rows += all.slices[i].entry.rows;
+    }
+    stash->rest = all;
+}
+
+static void order_by_sub(const vonk_buffer *unordered, size_t *starts, size_t fan_out, vonk_buffer *ordered) {
+    const vonk_slice *slices = (const vonk_slice *)unordered->at;
+    size_t count = unordered->len / sizeof *slices;
+    memset(starts, 0, (fan_out + 1) * sizeof *starts);
+    for (size_t i = 0; i < count; i++) starts[slices[i].entry.sub + 1]++;
+    for (size_t sub = 1; sub < fan_out; sub++) starts[sub] += starts[sub - 1];
+    for (size_t i = 0; i < count; i++) ((vonk_slice *)ordered->at)[starts[slices[i].entry.sub]++] = slices[i];
+    ordered->len = unordered->len;
+}
+
+bool vonk_stash_index(vonk_task *task, vonk_stash *stash, const vonk_schema *schema, size_t fan_out) {
+    vonk_buffer room = {0}, unordered = {0};
+    bool done = !stash->segments.len || vonk_task_reserve(task, &room, 8 + fan_out * sizeof(vonk_segment_entry));
+    for (size_t i = 0; done && i < stash->segments.len; i++)
+        done = read_header(task, &stash->segments.at[i], fan_out, room.at, &unordered);
+    if (done && unordered.len && (done = vonk_task_reserve(task, &stash->slices, unordered.len)))
+        order_by_sub(&unordered, (size_t *)room.at, fan_out, &stash->slices);
+    vonk_buffer_free(&room);
+    vonk_buffer_free(&unordered);
+    offer_all(stash, schema);
+    return done;
+}
+
+bool vonk_stash_index_cached(vonk_task *task, vonk_stash *stash, const vonk_schema *schema) {
+    if (!vonk_task_reserve(task, &stash->slices, stash->segments.len * sizeof(vonk_slice))) return false;
+    for (size_t i = 0; i < stash->segments.len; i++) {
+        const vonk_segment *segment = &stash->segments.at[i];
+        ((vonk_slice *)stash->slices.at)[i] = (vonk_slice){segment->block, segment->offset, {.bytes = segment->bytes}};
+    }
+    stash->slices.len = stash->segments.len * sizeof(vonk_slice);
+    offer_all(stash, schema);
+    return true;
+}
+
+bool vonk_stash_fetch(vonk_op *op, const vonk_dep *dep, vonk_stash *stash) {
+    vonk_task *task = op->task;
+    int32_t partition = vonk_dep_partitions(op->node, dep, op->partition).first;
+    if (!vonk_task_alive(task) || task->host->read_shuffle(task->host, task->spec, dep->shuffle, partition,
+                                                           &stash->segments, &task->report->fetch, task->error))
+        return false;
+    if (!vonk_stash_index(task, stash, dep->shuffle->schema, (size_t)dep->shuffle->fan_out)) return false;
+    task->report->shuffle_read_bytes += stash->rest.bytes;
+    return true;
+}
+
+void vonk_stash_free(vonk_stash *stash) {
+    vonk_segments_free(&stash->segments);
+    vonk_buffer_free(&stash->slices);
+    stash->rest = (vonk_piece){0};
+}

@@ -1,0 +1,204 @@
+#include "exec/table.h"
+
+#include "record/codec.h"
+#include "record/fingerprint.h"
+#include "record/key.h"
+#include "record/move.h"
+#include "record/words.h"
+
+/* In cache, a collision's mispredicted branch is the main cost, so small tables are kept sparse. */
+#define SPARSE_SLOTS (64 * VONK_KIB)
+
+vonk_table vonk_table_for(vonk_task *task, const vonk_schema *key, size_t row_bytes, bool owns_keys) {
+    /* Inexact fingerprints are checked against the keys themselves. */
+    if (!row_bytes && key->key_form >= VONK_KEY_STR) row_bytes = key->type.size;
+    return (vonk_table){.task = task,
+                        .key = key,
+                        .row_bytes = row_bytes,
+                        .owns_keys = owns_keys && key->has_views,
+                        .key_bytes = {.memory = task->memory}};
+}
+
+static size_t slots_for(size_t keys) {
+    return vonk_pow2_ceil(vonk_max(vonk_min(keys * 8, SPARSE_SLOTS), keys * 5 / 2));
+}
+
+void vonk_table_clear(vonk_table *table, size_t most_keys) {
+    table->slot_count = vonk_min(table->slot_count, slots_for(vonk_min(most_keys, table->count + VONK_BATCH_ROWS)));
+    if (table->slot_count) memset(table->slots.at, 0, table->slot_count * sizeof(uint32_t));
+    table->count = table->prints.len = table->rows.len = 0;
+    vonk_arena_reset(&table->key_bytes);
+}
+
+void vonk_table_free(vonk_table *table) {
+    vonk_buffer_free(&table->slots);
+    vonk_buffer_free(&table->prints);
+    vonk_buffer_free(&table->rows);
+    vonk_arena_free(&table->key_bytes);
+    table->count = table->slot_count = 0;
+}
+
+size_t vonk_table_bytes(const vonk_table *table) {
+    return table->slot_count * sizeof(uint32_t) + table->prints.len + table->rows.len +
+           vonk_arena_used(&table->key_bytes);
+}
+
+/* Where each key's search starts. Doing this for a whole batch first lets the cache misses overlap. */
+VONK_ALWAYS_INLINE void find_homes(const vonk_table *table, vonk_batch prints, uint32_t *homes, size_t words) {
+    const uint32_t *slots = (const uint32_t *)table->slots.at;
+    size_t mask = table->slot_count - 1;
+    for (size_t i = 0; i < prints.count; i++) {
+        size_t home = vonk_fingerprint_hash(vonk_fingerprint_at(vonk_batch_row(&prints, i), words)) & mask;
+        homes[i] = (uint32_t)home;
+        __builtin_prefetch(&slots[home]);
+    }
+}
+
+static bool grow_slots(vonk_table *table, size_t keys) {
+    size_t slot_count = vonk_max(slots_for(keys), table->slot_count * 2),
+           words = vonk_fingerprint_words(table->key->key_form);
+    if (slot_count > (size_t)1 << 32)
+        return vonk_task_fail(table->task, VONK_ELIMIT, "too many keys whose hashes cannot be told apart");
+    table->slot_count = 0;
+    if (!vonk_task_reserve(table->task, &table->slots, slot_count * sizeof(uint32_t))) return false;
+    table->slot_count = slot_count;
+    uint32_t *slots = memset(table->slots.at, 0, slot_count * sizeof *slots), homes[VONK_BATCH_ROWS], id = 0;
+    for (vonk_batch rest = {table->prints.at + words * 8, words * 8, table->count}; rest.count;) {
+        vonk_batch prints = vonk_batch_take(&rest, VONK_BATCH_ROWS);
+        find_homes(table, prints, homes, words);
+        for (size_t i = 0; i < prints.count; i++) {
+            size_t slot = homes[i];
+            while (slots[slot]) slot = (slot + 1) & (slot_count - 1);
+            slots[slot] = ++id;
+        }
+    }
+    return true;
+}
+
+static bool make_room(vonk_table *table, size_t more) {
+    size_t keys = table->count + more, print_bytes = vonk_fingerprint_words(table->key->key_form) * 8;
+    if (!vonk_task_reserve(table->task, &table->prints, (keys + 1) * print_bytes)) return false;
+    memset(table->prints.at, 0, print_bytes); /* what an empty slot leads to */
+    if (table->row_bytes && !vonk_task_reserve(table->task, &table->rows, keys * table->row_bytes)) return false;
+    return slots_for(keys) <= table->slot_count || grow_slots(table, keys);
+}
+
+bool vonk_table_expect(vonk_table *table, size_t records) {
+    return !records || records * VONK_TABLE_BYTES_PER_KEY > table->task->working_bytes || make_room(table, records);
+}
+
+/* One batch's search. Keys that this batch added are not in the rows yet, but still in the batch. */
+typedef struct {
+    const vonk_table *table;
+    vonk_batch batch;
+    const uint32_t *firsts;
+} search;
+
+__attribute__((noinline)) static bool same_key(const search *in, size_t record, size_t id) {
+    const vonk_table *table = in->table;
+    const char *wanted = vonk_batch_row(&in->batch, record);
+    const char *known = id < table->count ? table->rows.at + id * table->row_bytes
+                                          : vonk_batch_row(&in->batch, in->firsts[id - table->count]);
+    if (table->key->key_form == VONK_KEY_STR)
+        return !vonk_compare_strs(*(const vonk_str *)wanted, *(const vonk_str *)known);
+    return vonk_key_equal(table->key, wanted, known);
+}
+
+/* Returns what the key's slot holds, which is 0 if it is new, and leaves *slot at it. Whether a key is new is as good
+ * as random, so the only branch is on a collision. */
+VONK_ALWAYS_INLINE uint32_t probe(const search *in, const uint32_t *slots, size_t mask, const char *known,
+                                  size_t record, vonk_fingerprint print, size_t *slot, vonk_key_form form) {
+    size_t words = vonk_fingerprint_words(form);
+    for (;; *slot = (*slot + 1) & mask) {
+        uint32_t entry = slots[*slot];
+        vonk_fingerprint other = vonk_fingerprint_at(known + entry * words * 8, words);
+        uint64_t differs = ((other.low ^ print.low) | (other.high ^ print.high)) & -(uint64_t)(entry != 0);
+        __asm__("" : "+r"(differs)); /* keeps the compiler from turning the mask back into a branch */
+        if (VONK_UNLIKELY(differs)) continue;
+        if (VONK_LIKELY(!vonk_fingerprint_inexact(form, print)) || !entry || same_key(in, record, entry - 1))
+            return entry;
+    }
+}
+
+VONK_ALWAYS_INLINE void insert(const vonk_table *table, vonk_batch batch, vonk_batch prints, vonk_inserted *result,
+                               vonk_key_form form) {
+    const search in = {table, batch, result->firsts};
+    size_t words = vonk_fingerprint_words(form), mask = table->slot_count - 1, added = 0, next = table->count + 1;
+    uint32_t *slots = (uint32_t *)table->slots.at;
+    uint64_t *known = (uint64_t *)table->prints.at;
+    find_homes(table, prints, result->ids, words);
+    for (size_t i = 0; i < prints.count; i++) {
+        vonk_fingerprint print = vonk_fingerprint_at(vonk_batch_row(&prints, i), words);
+        size_t slot = result->ids[i];
+        uint32_t entry = probe(&in, slots, mask, (const char *)known, i, print, &slot, form), is_new = !entry;
+        /* Every store is made either way; those that do not apply are overwritten by the next record's. */
+        entry |= (uint32_t)(next + added) & -is_new;
+        slots[slot] = entry;
+        known[(next + added) * words] = print.low;
+        if (words == 2) known[(next + added) * words + 1] = print.high;
+        result->ids[i] = result->repeat_ids[i - added] = entry - 1;
+        result->firsts[added] = result->repeats[i - added] = (uint32_t)i;
+        added += is_new;
+    }
+    result->new_count = added;
+}
+
+VONK_ALWAYS_INLINE void find(const vonk_table *table, vonk_batch batch, vonk_batch prints, uint32_t *ids,
+                             vonk_key_form form) {
+    const search in = {table, batch, ids};
+    const uint32_t *slots = (const uint32_t *)table->slots.at;
+    const char *known = table->prints.at;
+    size_t words = vonk_fingerprint_words(form), mask = table->slot_count - 1;
+    find_homes(table, prints, ids, words);
+    for (size_t i = 0; i < prints.count; i++) {
+        size_t slot = ids[i];
+        ids[i] =
+            probe(&in, slots, mask, known, i, vonk_fingerprint_at(vonk_batch_row(&prints, i), words), &slot, form) - 1;
+    }
+}
+
+#define WITH_CONSTANT_FORM(form, body, ...)                          \
+    switch (form) {                                                  \
+    case VONK_KEY_WORD: body(__VA_ARGS__, VONK_KEY_WORD); break;     \
+    case VONK_KEY_PACKED: body(__VA_ARGS__, VONK_KEY_PACKED); break; \
+    default: body(__VA_ARGS__, VONK_KEY_STR); break;                 \
+    }
+
+bool vonk_table_insert(vonk_table *table, vonk_batch batch, vonk_inserted *result) {
+    if (!make_room(table, batch.count)) return false;
+    uint64_t room[2 * VONK_BATCH_ROWS];
+    vonk_batch prints = vonk_fingerprints(table->key, batch, room);
+    WITH_CONSTANT_FORM(table->key->key_form, insert, table, batch, prints, result)
+
+    size_t first_new = table->count;
+    table->count += result->new_count;
+    table->prints.len = (table->count + 1) * vonk_fingerprint_words(table->key->key_form) * 8;
+    table->rows.len = table->count * table->row_bytes;
+    if (!table->row_bytes) return true;
+    char *rows = table->rows.at + first_new * table->row_bytes;
+    batch.count = result->new_count;
+    vonk_gather(rows, table->row_bytes, batch, result->firsts, table->key->type.size);
+    for (size_t i = 0; table->owns_keys && i < batch.count && !vonk_task_failed(table->task); i++)
+        vonk_own(table->key, rows + i * table->row_bytes, &table->key_bytes, table->task->error);
+    return !vonk_task_failed(table->task);
+}
+
+bool vonk_table_insert_all(vonk_table *table, vonk_batch records, uint32_t *ids) {
+    vonk_inserted result;
+    while (records.count) {
+        vonk_batch batch = vonk_batch_take(&records, VONK_BATCH_ROWS);
+        if (!vonk_task_alive(table->task) || !vonk_table_insert(table, batch, &result)) return false;
+        if (ids) ids = (uint32_t *)memcpy(ids, result.ids, batch.count * sizeof *ids) + batch.count;
+    }
+    return true;
+}
+
+void vonk_table_find(const vonk_table *table, vonk_batch batch, uint32_t *ids) {
+    if (!table->count) {
+        memset(ids, 0xFF, batch.count * sizeof *ids);
+        return;
+    }
+    uint64_t room[2 * VONK_BATCH_ROWS];
+    vonk_batch prints = vonk_fingerprints(table->key, batch, room);
+    WITH_CONSTANT_FORM(table->key->key_form, find, table, batch, prints, ids)
+}

@@ -1,0 +1,205 @@
+#include "exec/writer.h"
+
+#include <xxhash.h>
+
+#include "record/codec.h"
+#include "record/move.h"
+#include "record/sorter.h"
+
+#define MOST_RUN_BYTES (4 * VONK_MIB)
+#define SMALL_RUN_BYTES (64 * VONK_KIB)
+
+typedef struct {
+    vonk_task *task;
+    const vonk_schema *schema;
+    size_t streams, fan_out, run_bytes;
+    vonk_buffer records, ids, sizes; /* staged; there are sizes only if the schema is not dense */
+    vonk_arena scratch;              /* of one flush */
+    vonk_segments *out;
+    uint64_t *checksum;
+} writer;
+
+/* The staged run, counted. Its ids are streams, or if `stream_of` is not NULL, ranks among the streams in use. */
+typedef struct {
+    size_t count;
+    const uint32_t *stream_of;
+    uint32_t *rows;
+    uint64_t *bytes; /* of each stream, until the layout turns them into cursors */
+} tally;
+
+static size_t run_bytes_for(size_t working_bytes) { return vonk_min(working_bytes / 2, MOST_RUN_BYTES); }
+
+size_t vonk_most_streams(size_t working_bytes) { return vonk_max(run_bytes_for(working_bytes) / (4 * VONK_KIB), 16); }
+
+int32_t vonk_fan_out(uint64_t bytes_hint, int32_t partitions, size_t working_bytes) {
+    /* Never few: a small input may well expand, and small sub-partitions are read together anyway. */
+    size_t streams = vonk_min(vonk_max(bytes_hint / (256 * VONK_KIB), 256), vonk_most_streams(working_bytes));
+    return (int32_t)vonk_pow2_floor(streams / vonk_max((size_t)partitions, 1));
+}
+
+static size_t staged_count(const writer *self) { return self->ids.len / sizeof(uint32_t); }
+
+/* With far more streams than records, nothing may cost a step for each stream. */
+static bool rank_streams(writer *self, tally *run) {
+    static const vonk_schema number = {.type = {.kind = VONK_KIND_U32, .size = sizeof(uint32_t)}};
+    uint32_t *ids = (uint32_t *)self->ids.at;
+    size_t records = staged_count(self);
+    vonk_ordered_keys keys = {&number, VONK_ORDER_WORD, 0, {self->ids.at, sizeof *ids, records}};
+    uint32_t *stream_of = vonk_task_alloc(self->task, &self->scratch, records * sizeof *stream_of);
+    const uint32_t *order = stream_of ? vonk_sort(&keys, &self->scratch, self->task->error) : NULL;
+    if (!order) return false;
+    *run = (tally){.stream_of = stream_of};
+    for (size_t i = 0; i < records; i++) {
+        if (!run->count || stream_of[run->count - 1] != ids[order[i]]) stream_of[run->count++] = ids[order[i]];
+        ids[order[i]] = (uint32_t)run->count - 1;
+    }
+    return true;
+}
+
+static bool count_streams(writer *self, tally *run) {
+    const uint32_t *ids = (const uint32_t *)self->ids.at;
+    const uint64_t *sizes = (const uint64_t *)self->sizes.at;
+    size_t records = staged_count(self);
+    *run = (tally){.count = self->streams};
+    if (records * 8 < self->streams && !rank_streams(self, run)) return false;
+    size_t tally_bytes = run->count * (sizeof *run->bytes + sizeof *run->rows);
+    uint64_t *bytes = run->bytes = vonk_task_alloc(self->task, &self->scratch, tally_bytes);
+    if (!bytes) return false;
+    memset(bytes, 0, tally_bytes);
+    uint32_t *rows = run->rows = (uint32_t *)(bytes + run->count);
+    if (run->count == 1) {
+        rows[0] = (uint32_t)records;
+        bytes[0] = self->records.len;
+        return true;
+    }
+    for (size_t i = 0; i < records; i++) rows[ids[i]]++;
+    if (sizes)
+        for (size_t i = 0; i < records; i++) bytes[ids[i]] += sizes[i];
+    else
+        for (size_t i = 0; i < run->count; i++) bytes[i] = rows[i] * self->schema->type.size;
+    return true;
+}
+
+static size_t stream_at(const tally *run, size_t id) { return run->stream_of ? run->stream_of[id] : id; }
+
+/* Returns the block's size. With `block` set it also writes the headers, turns the tally's bytes into cursors and adds
+ * the segments, as yet with no block. */
+static size_t lay_out(writer *self, tally *run, char *block) {
+    size_t len = 0;
+    for (size_t first = 0, end; first < run->count; first = end) {
+        size_t partition = stream_at(run, first) / self->fan_out, base = partition * self->fan_out, used = 0,
+               start = len;
+        for (end = first; end < run->count && stream_at(run, end) < base + self->fan_out; end++)
+            used += run->rows[end] != 0;
+        if (!used) continue;
+        len += 8 + used * sizeof(vonk_segment_entry);
+        for (size_t id = first, entry = 0; id < end; id++) {
+            size_t bytes = run->bytes[id];
+            if (block && bytes) {
+                ((vonk_segment_entry *)(block + start + 8))[entry++] =
+                    (vonk_segment_entry){(uint32_t)(stream_at(run, id) - base), run->rows[id], bytes};
+                run->bytes[id] = len;
+            }
+            len += bytes;
+        }
+        if (block) {
+            vonk_store_u64(block + start, used);
+            memset(block + len, 0, -len & 7);
+            vonk_segment segment = {NULL, start, len - start, self->task->spec->partition, (int32_t)partition};
+            vonk_task_allocated(self->task, vonk_vec_push(self->out, segment));
+        }
+        len = vonk_round_up(len, 8);
+    }
+    return len;
+}
+
+static void scatter(const writer *self, const tally *run, char *block) {
+    const uint32_t *ids = (const uint32_t *)self->ids.at;
+    const uint64_t *sizes = (const uint64_t *)self->sizes.at;
+    size_t records = staged_count(self), size = self->schema->type.size;
+    uint64_t *cursors = run->bytes;
+    const char *from = self->records.at;
+    if (run->count == 1) {
+        memcpy(block + cursors[0], from, self->records.len);
+    } else if (!sizes) {
+        vonk_scatter(block, cursors, (vonk_batch){from, size, records}, ids, size);
+    } else {
+        for (size_t i = 0; i < records; from += sizes[i++]) {
+            char *to = block + cursors[ids[i]];
+            cursors[ids[i]] += sizes[i];
+            __builtin_prefetch(to + sizes[i] + 64, 1);
+            vonk_copy(to, from, sizes[i]);
+        }
+    }
+}
+
+static void flush(writer *self) {
+    vonk_task *task = self->task;
+    vonk_buffer bytes = {0};
+    tally run;
+    if (!self->ids.len || !vonk_task_alive(task) || !count_streams(self, &run)) return;
+    if (!vonk_task_reserve(task, &bytes, lay_out(self, &run, NULL))) return;
+    size_t first_segment = self->out->len;
+    bytes.len = lay_out(self, &run, bytes.at);
+    scatter(self, &run, bytes.at);
+    for (size_t i = first_segment; self->checksum && i < self->out->len; i++) {
+        const vonk_segment *segment = &self->out->at[i];
+        *self->checksum = vonk_mix(*self->checksum + (uint64_t)segment->partition) ^
+                          XXH3_64bits(bytes.at + segment->offset, segment->bytes);
+    }
+    vonk_block *block = vonk_block_adopt(vonk_store_blocks(task->host->store), &bytes, task->error);
+    if (!block) self->out->len = first_segment;
+    for (size_t i = first_segment; i < self->out->len; i++) self->out->at[i].block = vonk_block_retain(block);
+    vonk_block_release(block);
+    self->records.len = self->ids.len = self->sizes.len = 0;
+    vonk_arena_reset(&self->scratch);
+}
+
+static void stage(writer *self, vonk_batch batch, vonk_router *router) {
+    vonk_task *task = self->task;
+    bool sized = !self->schema->dense;
+    /* Past a small run, take the full size at once rather than grow by copying. */
+    if (self->records.len > SMALL_RUN_BYTES &&
+        !vonk_task_reserve(task, &self->records, self->run_bytes + SMALL_RUN_BYTES))
+        return;
+    while (batch.count) {
+        if (!vonk_task_reserve(task, &self->ids, self->ids.len + batch.count * sizeof(uint32_t)) ||
+            (sized && !vonk_task_reserve(task, &self->sizes, self->sizes.len + batch.count * sizeof(uint64_t))))
+            return;
+        vonk_batch staged = batch;
+        uint64_t *sizes = sized ? (uint64_t *)(self->sizes.at + self->sizes.len) : NULL;
+        if (vonk_encode(self->schema, &batch, self->run_bytes, &self->records, task->memory, sizes, task->error))
+            return;
+        staged.count -= batch.count;
+        if (!vonk_route(router, staged, (uint32_t *)(self->ids.at + self->ids.len))) return;
+        self->ids.len += staged.count * sizeof(uint32_t);
+        if (sized) self->sizes.len += staged.count * sizeof(uint64_t);
+        if (self->records.len >= self->run_bytes || self->ids.len + self->sizes.len >= self->run_bytes / 2) flush(self);
+    }
+}
+
+uint64_t vonk_write_routed(vonk_op *input, const vonk_batch *first, vonk_router *router, vonk_segments *out,
+                           uint64_t *checksum) {
+    vonk_task *task = router->op->task;
+    vonk_batch batch = first ? *first : (vonk_batch){0};
+    if (!first && !vonk_op_next(input, &batch)) return 0;
+    writer self = {.task = task,
+                   .schema = input->schema,
+                   .streams = (size_t)router->partitioning.count * router->fan_out,
+                   .fan_out = router->fan_out,
+                   .run_bytes = run_bytes_for(task->working_bytes),
+                   .scratch = {.memory = task->memory},
+                   .out = out,
+                   .checksum = checksum};
+    uint64_t records = 0;
+    do {
+        records += batch.count;
+        stage(&self, batch, router);
+    } while (vonk_op_next(input, &batch));
+    flush(&self);
+    vonk_buffer_free(&self.records);
+    vonk_buffer_free(&self.ids);
+    vonk_buffer_free(&self.sizes);
+    vonk_arena_free(&self.scratch);
+    return records;
+}
