@@ -77,14 +77,12 @@ vonk_op *vonk_op_attach(vonk_op *op) {
 bool vonk_op_next(vonk_op *op, vonk_batch *batch) {
     if (!op || op->ended) return false;
     op->ended = !vonk_task_alive(op->task) || !op->class->next(op, batch) || vonk_task_failed(op->task);
+    if (op->ended) batch->count = 0;
     return !op->ended;
 }
 
 bool vonk_op_take(vonk_op *op, vonk_batch *pending, size_t most, vonk_batch *batch) {
-    if (!pending->count && !vonk_op_next(op, pending)) {
-        pending->count = 0;
-        return false;
-    }
+    if (!pending->count && !vonk_op_next(op, pending)) return false;
     *batch = vonk_batch_take(pending, most);
     return true;
 }
