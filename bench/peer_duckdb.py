@@ -5,8 +5,8 @@ import os
 from itertools import islice
 
 import duckdb
+from duckdb import DuckDBPyConnection as Connection
 
-Connection = duckdb.DuckDBPyConnection
 ROUNDS, CENTRES, DIMENSIONS = 10, 16, 8
 
 

@@ -1,4 +1,5 @@
 /* The steps that may shuffle. The reference for each sorts its inputs and looks keys up. */
+#include <assert.h>
 #include <stdio.h>
 
 #include "base/util.h"
@@ -110,11 +111,12 @@ static dataset group_by_key(trial *t, dataset in) {
 
 static dataset cogroup(trial *t, dataset in) {
     size_t count = 1 + below(t, MOST_SIDES), used = 0;
-    dataset sides[MOST_SIDES] = {in};
+    assert(count > 0);
+    dataset sides[MOST_SIDES];
     vonk_rdd *rdds[MOST_SIDES];
     char lists[1024] = "";
     for (size_t s = 0; s < count; s++) {
-        if (s) sides[s] = partner_of(t, in);
+        sides[s] = s ? partner_of(t, in) : in;
         rdds[s] = sides[s].rdd;
         used += (size_t)snprintf(lists + used, sizeof lists - used, "[%s]", field_type(sides[s].type, 1)->name);
     }
