@@ -3,6 +3,7 @@
 .PHONY: all demo test test-asan test-tsan test-programs lint lint-c lint-python format bench clean
 MAKEFLAGS += --no-print-directory
 JOBS ?= $(shell nproc)
+TEXT = /usr/share/common-licenses
 CTEST = ctest --output-on-failure -j $(JOBS) --test-dir
 C_FILES = $(shell find include src tests examples bench -name '*.[ch]' -o -name '*.cpp')
 LINTERS = build/conda/lint
@@ -12,9 +13,9 @@ all: build/build.ninja
 	ninja -C build -j $(JOBS)
 
 demo:
-	scripts/install-packages.sh demo
+	scripts/install-packages.sh build
 	$(MAKE) all
-	scripts/demo.sh
+	scripts/demo.sh '$(TEXT)'
 
 test:
 	scripts/install-packages.sh test
@@ -55,7 +56,8 @@ format:
 
 # For the options: make bench ARGS=--help
 bench:
-	scripts/install-packages.sh bench
+	scripts/install-packages.sh build
+	scripts/unpack-dictionary.sh
 	scripts/conda-env.sh $(PEERS) python=3.12 python-duckdb polars numpy
 	$(MAKE) all
 	$(PEERS)/bin/python bench/run.py $(ARGS)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
-DICTIONARY = Path("/usr/share/dictd/gcide.dict.dz")
+DICTIONARY = BUILD / "gcide.dict.dz"
 FAMILIES = ("first", "second")
 
 

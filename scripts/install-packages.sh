@@ -1,15 +1,14 @@
 #!/bin/sh
-# Installs whichever Debian packages are missing for one purpose: demo, test, lint or bench.
+# Installs whichever Debian packages are missing for one purpose: build, test or lint.
 set -eu
 
 build="gcc g++ cmake ninja-build pkg-config libxxhash-dev liblz4-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev
        libjansson-dev libexpat1-dev libzmq3-dev libcmocka-dev"
 case "${1:-}" in
-demo) wanted="$build dict-gcide" ;;
+build) wanted=$build ;;
 test) wanted="$build python3 python3-pytest" ;;
 lint) wanted="$build python3 clang-format clang-tidy" ;;
-bench) wanted="$build dict-gcide" ;;
-*) echo "usage: $0 demo|test|lint|bench" >&2 && exit 2 ;;
+*) echo "usage: $0 build|test|lint" >&2 && exit 2 ;;
 esac
 
 if ! command -v apt-get >/dev/null; then
