@@ -2,7 +2,6 @@
 
 #include "io/reader.h"
 #include "io/writer.h"
-#include "record/text.h"
 
 /* Large enough to make system calls cheap, small enough to stay in the L2 cache. */
 static size_t transfer_bytes(const vonk_task *task) {
@@ -18,8 +17,7 @@ typedef struct {
 static bool files_next(vonk_op *op, vonk_batch *batch) {
     vonk_reader *reader = &((files_op *)op)->reader;
     if (vonk_task_failed(op->task) || vonk_reader_next(reader, batch, op->task->error) || !batch->count) return false;
-    /* Another thread may pull for the task, but only the task's own is sure to close its window in time. */
-    if (vonk_this_task() == op->task) vonk_text_window_open(reader->stream.buffer.at, reader->stream.buffer.len);
+    vonk_op_open_text_window(op, (vonk_str){reader->stream.buffer.at, reader->stream.buffer.len});
     return true;
 }
 

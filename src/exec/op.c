@@ -1,5 +1,7 @@
 #include "exec/op.h"
 
+#include "record/text.h"
+
 _Thread_local vonk_running vonk_now __attribute__((tls_model("initial-exec")));
 
 #define BATCH_BYTES (64 * VONK_KIB)
@@ -45,6 +47,11 @@ size_t vonk_op_call(vonk_op *op, const vonk_function *function, vonk_call *call,
 size_t vonk_next_pace(size_t pace, size_t most, const vonk_arena *scratch) {
     size_t used = vonk_arena_used(scratch);
     return vonk_clamp(used > SCRATCH_BYTES ? pace / 2 : used > SCRATCH_BYTES / 4 ? pace : pace * 4, 1, most);
+}
+
+void vonk_op_open_text_window(const vonk_op *op, vonk_str bytes) {
+    /* A user's own thread may pull for the task, but only the task's thread is sure to close its window in time. */
+    if (vonk_now.task == op->task && vonk_now.stack_floor) vonk_text_window_open(bytes.at, bytes.len);
 }
 
 void *vonk_op_new(vonk_task *task, const vonk_op_class *class, size_t bytes, const vonk_schema *schema,

@@ -109,6 +109,9 @@ size_t vonk_op_call(vonk_op *op, const vonk_function *function, vonk_call *call,
  * lets `take` stop early, and the pace stays low for a function that allocates a lot for each record. */
 size_t vonk_next_pace(size_t pace, size_t most, const vonk_arena *scratch);
 
+/* For a source: speeds up the text scanners on the padded bytes that its batch points into; see record/text.h. */
+void vonk_op_open_text_window(const vonk_op *op, vonk_str bytes);
+
 /* Allocates a zeroed operator of `bytes`. `vonk_op_for` takes the schema from the node. */
 void *vonk_op_new(vonk_task *task, const vonk_op_class *class, size_t bytes, const vonk_schema *schema,
                   int32_t partition);

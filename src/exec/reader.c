@@ -2,6 +2,7 @@
 #include "exec/operators.h"
 #include "exec/stash.h"
 #include "record/codec.h"
+#include "record/text.h"
 
 /* A slice of this size is read where it lies. Smaller ones are copied together, so that batches stay full. */
 #define IN_PLACE_BYTES (4 * VONK_KIB)
@@ -26,6 +27,7 @@ bool vonk_read_slices(vonk_task *task, const vonk_slice *slices, size_t count, c
 }
 
 static void unpin(reader *self) {
+    if (self->op.schema->has_views) vonk_text_window_close();
     if (self->pinned) vonk_block_unpin(self->pinned);
     self->pinned = NULL;
 }
@@ -69,7 +71,9 @@ static bool next(vonk_op *op, vonk_batch *batch) {
     count = vonk_clamp(self->pending.len / schema->least_bytes, 1, count);
     vonk_arena_reset(&self->lists);
     if (!vonk_task_reserve(op->task, &self->rows, count * size)) return false;
+    vonk_str encoded = self->pending;
     if (vonk_decode(schema, &self->pending, self->rows.at, &count, &self->lists, op->task->error)) return false;
+    if (schema->has_views) vonk_op_open_text_window(op, encoded);
     *batch = (vonk_batch){self->rows.at, size, count};
     return true;
 }
