@@ -12,10 +12,17 @@
 extern "C" {
 #endif
 
-/* From any address in the window, the 32 bytes before and the 64 after may be read. */
+enum { VONK_MARKED_BYTES_ = 2048 };
+
 typedef struct {
+    /* From any address in this range, the 32 bytes before and the 64 after may be read. */
     uintptr_t first;
     size_t len;
+    /* A bit for each byte of a stretch of it, set unless that is a blank. Each word's search has to wait for the one
+     * before, and waits half as long on these bits as on the bytes. */
+    uintptr_t marked_first;
+    size_t marked_len;
+    uint32_t letters[VONK_MARKED_BYTES_ / 32 + 2];
 } vonk_window_;
 VONK_API extern __thread vonk_window_ vonk_thread_window_ __attribute__((tls_model("initial-exec")));
 
@@ -32,25 +39,27 @@ typedef struct {
 /* `kind` is VONK_KIND_I64, VONK_KIND_U64 or VONK_KIND_F64. */
 VONK_API vonk_scanned_ vonk_any_number_(vonk_str line, char sep, vonk_kind kind);
 VONK_API vonk_scanned_ vonk_row_number_(vonk_str rest, char sep, vonk_kind kind, size_t index, size_t count);
-VONK_API vonk_str vonk_any_word_(vonk_str line);
+VONK_API vonk_str vonk_any_word_(vonk_str line); /* empty, at the end of the line, if there is none */
 /* Like vonk_quick_integer_, for up to 19 digits around a point. */
 VONK_API vonk_scanned_ vonk_quick_float_(vonk_str text);
 
-/* The integer that `text` starts with, if it is written in the usual way. */
-VONK_HOT_ vonk_scanned_ vonk_quick_integer_(vonk_str text, bool is_signed) {
+/* The integer that `text` starts with, if it is written in the usual way. If it has to be all of the text, say so with
+ * `whole`: its digits are then folded while they are checked, not after. */
+VONK_HOT_ vonk_scanned_ vonk_quick_integer_(vonk_str text, bool is_signed, bool whole) {
     vonk_scanned_ got = {0, 0};
     if (!vonk_in_window_(text.at)) return got;
     uint64_t minus = is_signed & (*text.at == '-'), magnitude = 0;
-    size_t used = vonk_run_(vonk_digit_mask_(text.at) | minus, text.len);
-    if (used <= minus || !vonk_digits_value_(text.at + minus, used - minus, &magnitude)) return got;
-    if (is_signed && magnitude > (uint64_t)INT64_MAX + minus) return got;
+    size_t run = (size_t)__builtin_ctzll(~(vonk_digit_mask_(text.at) | minus)), used = whole ? text.len : run;
+    if (VONK_RARE_((whole ? run < text.len : run > text.len) || used - minus - 1 >= 20)) return got;
+    if (VONK_RARE_(!vonk_digits_value_(text.at + minus, used - minus, &magnitude))) return got;
+    if (VONK_RARE_(is_signed && magnitude > (uint64_t)INT64_MAX + minus)) return got;
     got.used = used;
     got.value = (magnitude ^ -minus) + minus;
     return got;
 }
 
-VONK_HOT_ vonk_scanned_ vonk_quick_number_(vonk_str text, vonk_kind kind) {
-    return kind == VONK_KIND_F64 ? vonk_quick_float_(text) : vonk_quick_integer_(text, kind == VONK_KIND_I64);
+VONK_HOT_ vonk_scanned_ vonk_quick_number_(vonk_str text, vonk_kind kind, bool whole) {
+    return kind == VONK_KIND_F64 ? vonk_quick_float_(text) : vonk_quick_integer_(text, kind == VONK_KIND_I64, whole);
 }
 
 VONK_HOT_ bool vonk_lone_separator_(const char *at, char sep) {
@@ -63,7 +72,7 @@ VONK_HOT_ void vonk_consume_(vonk_str *line, size_t len) {
 }
 
 VONK_HOT_ bool vonk_scan_number_(vonk_str *line, char sep, vonk_kind kind, void *value) {
-    vonk_scanned_ got = vonk_quick_number_(*line, kind);
+    vonk_scanned_ got = vonk_quick_number_(*line, kind, false);
     if (__builtin_expect(got.used && (got.used == line->len || vonk_lone_separator_(line->at + got.used, sep)), 1)) {
         got.used += got.used < line->len;
     } else {
@@ -77,8 +86,8 @@ VONK_HOT_ bool vonk_scan_number_(vonk_str *line, char sep, vonk_kind kind, void 
 
 VONK_HOT_ bool vonk_scan_row_(vonk_str line, char sep, vonk_kind kind, void *out, size_t n) {
     for (size_t i = 0; i < n; i++) {
-        vonk_scanned_ got = vonk_quick_number_(line, kind);
         bool last = i + 1 == n;
+        vonk_scanned_ got = vonk_quick_number_(line, kind, last);
         if (__builtin_expect(
                 got.used && (last ? got.used == line.len : got.used < line.len && line.at[got.used] == sep), 1)) {
             got.used += !last;
@@ -110,22 +119,28 @@ VONK_HOT_ bool vonk_scan_row_f64(vonk_str line, char sep, double *out, size_t n)
 
 VONK_HOT_ bool vonk_scan_word(vonk_str *line, vonk_str *word) {
     if (!line->len) return false;
-    size_t start = 0, end = 32;
-    if (vonk_in_window_(line->at)) {
-        uint64_t letters = ~vonk_blank_mask_(line->at);
-        start = (size_t)__builtin_ctzll(letters);
-        end = (size_t)__builtin_ctzll(((letters | (letters - 1)) + 1) | (uint64_t)1 << 32);
-        end = end < line->len ? end : line->len;
-    }
-    if (__builtin_expect(end >= 32, 0)) {
+    size_t offset = (uintptr_t)line->at - vonk_thread_window_.marked_first, start = 0, end = 0;
+    uint64_t letters = 0;
+    if (!VONK_RARE_(offset >= vonk_thread_window_.marked_len))
+        letters = vonk_load_8_((const char *)vonk_thread_window_.letters + offset / 8) >> offset % 8;
+    uint64_t past = (letters | (letters - 1)) + 1; /* its lowest bit is just past the first run of letters */
+    if (VONK_RARE_(!(past << 7))) {                /* only 57 bits were sure */
         vonk_str found = vonk_any_word_(*line);
         start = (size_t)(found.at - line->at);
         end = start + found.len;
+    } else {
+        start = (size_t)__builtin_ctzll(letters);
+        end = (size_t)__builtin_ctzll(past);
     }
-    if (start >= end) return false;
+    if (start >= line->len) return false;
     word->at = line->at + start;
-    word->len = end - start;
-    vonk_consume_(line, end + (end < line->len));
+    if (__builtin_expect(end < line->len, 1)) {
+        word->len = end - start;
+        vonk_consume_(line, end + 1);
+    } else {
+        word->len = line->len - start;
+        vonk_consume_(line, line->len);
+    }
     return true;
 }
 

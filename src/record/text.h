@@ -7,12 +7,14 @@
 #include "base/util.h"
 
 /* Lets this thread's scanners use wide loads on strings in these bytes, which VONK_PADDING more must follow. A thread
- * has one window. Close it, on the same thread, before the bytes are freed. */
+ * has one window. Close it, on the same thread, before the bytes change or are freed. */
 static inline void vonk_text_window_open(const char *at, size_t len) {
     size_t margin = vonk_min(len, 32); /* scanners also look back */
-    vonk_thread_window_ = (vonk_window_){(uintptr_t)at + margin, len - margin};
+    vonk_thread_window_.first = (uintptr_t)at + margin;
+    vonk_thread_window_.len = len - margin;
+    vonk_thread_window_.marked_len = 0;
 }
-static inline void vonk_text_window_close(void) { vonk_thread_window_.len = 0; }
+static inline void vonk_text_window_close(void) { vonk_text_window_open(NULL, 0); }
 
 typedef enum { VONK_NUMBER_OK, VONK_NUMBER_JUNK, VONK_NUMBER_OUT_OF_RANGE } vonk_number_fault;
 
@@ -38,25 +40,28 @@ enum { VONK_NUMBER_ROOM = 48 };
 char *vonk_format_f64(char *out, double value);
 char *vonk_format_f32(char *out, float value);
 
-/* The digits of a value below 10^8, one in each byte, the first lowest. */
-VONK_ALWAYS_INLINE uint64_t vonk_spread_digits(uint64_t value) {
-    uint64_t high = (uint32_t)value / 10000, fours = high | (value - high * 10000) << 32;
-    high = (fours * 10486) >> 20 & 0x0000007F0000007FU;
-    uint64_t twos = high | (fours - high * 100) << 16;
-    high = (twos * 103) >> 10 & 0x000F000F000F000FU;
-    return high | (twos - high * 10) << 8;
+/* "0000" to "9999". */
+extern const char vonk_four_digits[] __attribute__((visibility("hidden")));
+
+/* The digits of a value below 10^8, the first in the lowest byte. */
+VONK_ALWAYS_INLINE uint64_t vonk_eight_digits(uint64_t value) {
+    uint64_t high = (uint32_t)value / 10000;
+    uint32_t first, second;
+    memcpy(&first, vonk_four_digits + 4 * high, 4);
+    memcpy(&second, vonk_four_digits + 4 * (value - high * 10000), 4);
+    return first | (uint64_t)second << 32;
 }
 
 VONK_ALWAYS_INLINE char *vonk_format_8_digits(char *out, uint64_t value) {
-    vonk_store_u64(out, vonk_spread_digits(value) | 0x3030303030303030U);
+    vonk_store_u64(out, vonk_eight_digits(value));
     return out + 8;
 }
 
 VONK_ALWAYS_INLINE char *vonk_format_up_to_8_digits(char *out, uint64_t value) {
-    uint64_t digits = vonk_spread_digits(value);
-    unsigned zeros = (unsigned)__builtin_ctzll(digits | (uint64_t)1 << 56) / 8;
-    vonk_store_u64(out, (digits | 0x3030303030303030U) >> 8 * zeros);
-    return out + 8 - zeros;
+    uint64_t digits = vonk_eight_digits(value);
+    size_t zero_bits = (size_t)__builtin_ctzll(digits ^ 0x0030303030303030U) & 56;
+    vonk_store_u64(out, digits >> zero_bits);
+    return out + 8 - zero_bits / 8;
 }
 
 VONK_ALWAYS_INLINE char *vonk_format_u64(char *out, uint64_t value) {

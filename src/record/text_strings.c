@@ -13,7 +13,19 @@ vonk_str vonk_trim(vonk_str text) {
     return text;
 }
 
+/* Marks the letters from `at` on, for the words that follow. */
+static void mark_letters(const char *at) {
+    vonk_window_ *window = &vonk_thread_window_;
+    size_t len = vonk_min(window->first + window->len - (uintptr_t)at, VONK_MARKED_BYTES_);
+    for (size_t i = 0; i < len / 32 + 2; i++) window->letters[i] = (uint32_t)~vonk_blank_mask_(at + 32 * i);
+    window->marked_first = (uintptr_t)at;
+    window->marked_len = len;
+}
+
 vonk_str vonk_any_word_(vonk_str line) {
+    if (vonk_in_window_(line.at) &&
+        (uintptr_t)line.at - vonk_thread_window_.marked_first >= vonk_thread_window_.marked_len)
+        mark_letters(line.at);
     while (line.len && vonk_is_blank_(line.at[0])) vonk_consume_(&line, 1);
     size_t len = 0;
     for (size_t run = 32; run == 32 && (line.len - len >= 32 || vonk_in_window_(line.at + len)); len += run)

@@ -4,6 +4,21 @@
 
 __thread vonk_window_ vonk_thread_window_ __attribute__((tls_model("initial-exec")));
 
+#ifdef VONK_SSE2_
+#define FOUR(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
+const vonk_constants_ vonk_scan_constants_ = {
+    .keep = {FOUR(FOUR(0)), FOUR(FOUR(15))},
+    .zero_to_least = {FOUR(FOUR(128 - '0'))},
+    .past_digits = {FOUR(FOUR(-128 + 10))},
+    .tab_to_least = {FOUR(FOUR(128 - '\t'))},
+    .past_controls = {FOUR(FOUR(-128 + 5))},
+    .spaces = {FOUR(FOUR(' '))},
+    .tens = {FOUR(10 * 256 + 1, 10 * 256 + 1)},
+    .hundreds = {FOUR(100, 1)},
+    .ten_thousands = {FOUR(10000, 1)},
+};
+#endif
+
 __extension__ typedef unsigned __int128 uint128;
 
 /* 1 / ten_to_the is just above, or exactly, reciprocal / 2^(63 + bits), and the reciprocal has its top bit set. */
@@ -51,24 +66,42 @@ static inline bool nearest_double(uint64_t digits, size_t decimals, uint64_t *bi
     return true;
 }
 
+/* The value of `count` digits, at most 15, that stop at `end`, with a point before the last `decimals` of them. */
+static inline uint64_t fold_around_point(const char *end, size_t count, size_t decimals) {
+#ifdef VONK_SSE2_
+    __m128i after = vonk_keep_last_(decimals), before = _mm_andnot_si128(after, vonk_keep_last_(count));
+    return vonk_fold_16_(
+        _mm_or_si128(_mm_and_si128(vonk_load_16_(end - 16), after), _mm_and_si128(vonk_load_16_(end - 17), before)));
+#else
+    return vonk_fold_digits_(end - decimals - 1, count - decimals) * powers[decimals].ten_to_the +
+           vonk_fold_digits_(end, decimals);
+#endif
+}
+
 vonk_scanned_ vonk_quick_float_(vonk_str text) {
+    static const double exact_powers[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13};
     const vonk_scanned_ none = {0, 0};
     if (!vonk_in_window_(text.at)) return none;
-    uint64_t minus = *text.at == '-', mask = vonk_digit_mask_(text.at) | minus;
-    size_t point = vonk_run_(mask, text.len), used = point, decimals = 0;
-    if (point < text.len && text.at[point] == '.') {
-        used = vonk_run_(mask | (mask + 1), text.len);
+    uint64_t minus = *text.at == '-', stops = ~(vonk_digit_mask_(text.at) | minus), bits = 0;
+    size_t point = (size_t)__builtin_ctzll(stops), used = point, decimals = 0;
+    if (VONK_LIKELY(text.at[point] == '.')) {
+        used = (size_t)__builtin_ctzll(stops & (stops - 1));
         decimals = used - point - 1;
     }
-    size_t count = point - minus + decimals;
-    uint64_t whole = 0, fraction = 0, bits = 0;
-    if (point <= minus || point > 16 || decimals >= VONK_LENGTH(powers) || count > 20) return none;
-    if (used < text.len && (text.at[used] | 0x20) == 'e') return none;
-    whole = vonk_fold_digits_(text.at + point, point - minus);
-    vonk_digits_value_(text.at + used - decimals, decimals, &fraction);
-    if (count == 20 && whole) return none;
-    if (!nearest_double(whole * powers[decimals].ten_to_the + fraction, decimals, &bits)) return none;
-    return (vonk_scanned_){used, bits | minus << 63};
+    size_t wholes = point - minus, count = wholes + decimals;
+    if (VONK_UNLIKELY(!wholes || used > text.len || (text.at[used] | 0x20) == 'e')) return none;
+
+    if (count <= VONK_LENGTH(exact_powers)) { /* both numbers are exact as doubles, so one division rounds correctly */
+        double value = (double)(int64_t)fold_around_point(text.at + point + 1 + decimals, count, decimals);
+        value /= exact_powers[decimals];
+        return (vonk_scanned_){used, vonk_load_u64(&value) | minus << 63};
+    }
+    if (VONK_UNLIKELY(wholes > 16 || count > 19 + (size_t)(text.at[minus] == '0'))) return none;
+    size_t last = vonk_min(decimals, 16);
+    uint64_t digits = vonk_fold_digits_(text.at + point, wholes) * powers[decimals].ten_to_the +
+                      vonk_fold_4_(text.at + point + 1, decimals - last) * powers[16].ten_to_the +
+                      vonk_fold_digits_(text.at + used, last);
+    return nearest_double(digits, decimals, &bits) ? (vonk_scanned_){used, bits | minus << 63} : none;
 }
 
 /* Whether a number that no double holds is tiny rather than huge. */
@@ -123,7 +156,7 @@ vonk_number vonk_parse_number(vonk_str line, char sep, vonk_kind kind) {
     size_t start = skip_blanks(line, 0, sep);
     if (start == line.len) return (vonk_number){.fault = VONK_NUMBER_JUNK};
     vonk_str text = {line.at + start, line.len - start};
-    vonk_scanned_ quick = vonk_quick_number_(text, kind);
+    vonk_scanned_ quick = vonk_quick_number_(text, kind, false);
     vonk_number number = {VONK_NUMBER_OK, quick.value, quick.used, false};
     if (!quick.used) number = kind == VONK_KIND_F64 ? any_float(text) : any_integer(text, kind == VONK_KIND_I64);
 
