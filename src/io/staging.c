@@ -29,21 +29,29 @@ static vonk_status cannot_write(const vonk_staging *staging, vonk_error *err) {
     return vonk_error_errno(err, "cannot write %s", staging->target);
 }
 
-/* Removes all that is in a folder but the lock, to `depth` folders down. It never follows a link. */
-static void empty_folder(int parent_fd, const char *name, int depth) {
-    int fd = openat(parent_fd, name, FOLDER_FLAGS);
-    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    if (!folder) {
-        if (fd >= 0) close(fd);
-        return;
+static void empty_folder(int fd, int depth);
+
+static void remove_entry(int parent_fd, const char *name, int depth) {
+    if (!unlinkat(parent_fd, name, 0) || !depth) return;
+    /* A task that is still running may add its file at the last moment. */
+    for (int i = 0; i < MOST_RACES && unlinkat(parent_fd, name, AT_REMOVEDIR) && errno == ENOTEMPTY; i++) {
+        int fd = openat(parent_fd, name, FOLDER_FLAGS);
+        if (fd < 0) continue;
+        empty_folder(fd, depth - 1);
+        close(fd);
     }
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (entry->d_name[0] == '.' || !strcmp(entry->d_name, "lock") || !unlinkat(fd, entry->d_name, 0)) continue;
-        /* A task that is still running may add its file at the last moment. */
-        for (int i = 0; depth && i < MOST_RACES && unlinkat(fd, entry->d_name, AT_REMOVEDIR) && errno == ENOTEMPTY; i++)
-            empty_folder(fd, entry->d_name, depth - 1);
+}
+
+/* Removes all but the lock, to `depth` folders down. It follows no link, and unlike readdir needs no memory. */
+static void empty_folder(int fd, int depth) {
+    _Alignas(struct dirent64) char entries[4096];
+    (void)lseek(fd, 0, SEEK_SET);
+    for (ssize_t len; (len = getdents64(fd, entries, sizeof entries)) > 0;) {
+        for (const char *at = entries; at < entries + len; at += ((const struct dirent64 *)at)->d_reclen) {
+            const char *name = at + offsetof(struct dirent64, d_name);
+            if (*name != '.' && strcmp(name, "lock") != 0) remove_entry(fd, name, depth);
+        }
     }
-    closedir(folder);
 }
 
 static void close_descriptors(vonk_staging *staging) {
@@ -100,7 +108,7 @@ static vonk_status claim(vonk_staging *staging, vonk_error *err) {
         close_descriptors(staging);
     }
     staging->owned = true;
-    empty_folder(staging->folder_fd, ".", 1);
+    empty_folder(staging->folder_fd, 1);
     return VONK_OK;
 }
 
@@ -132,7 +140,7 @@ vonk_status vonk_staging_create(vonk_staging *staging, const char *target, vonk_
 
 void vonk_staging_remove(vonk_staging *staging) {
     if (staging->owned) {
-        empty_folder(staging->folder_fd, ".", 1);
+        empty_folder(staging->folder_fd, 1);
         unlinkat(staging->folder_fd, "lock", 0);
     }
     close_descriptors(staging); /* first, since NFS keeps an open file under another name */

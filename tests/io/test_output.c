@@ -1,0 +1,188 @@
+/* All or nothing. */
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "faults.h"
+#include "fixture.h"
+
+static const int64_t numbers[] = {1, 2, 3, 4};
+#define NUMBERS(first, count) vonk_span_int64_t(numbers + (first), count)
+static const vonk_output_config out = {.path = "out"};
+
+static vonk_output *set_up_with_a_part(receipt *result) {
+    vonk_output *output = vonk_output_set_up(&out, &the.err);
+    assert_non_null(output);
+    assert_false(write_part(output, 0, 0, NUMBERS(0, 2), result));
+    return output;
+}
+
+static vonk_status commit_one(vonk_output *output, const char *text) {
+    vonk_str one = vonk_cstr(text);
+    vonk_status status = vonk_output_commit(output, &one, 1, &the.err);
+    vonk_output_free(output);
+    return status;
+}
+
+static vonk_output *send_to_executor(const vonk_output *output) {
+    vonk_wire_out wire = {0};
+    vonk_output_write(output, &wire);
+    vonk_output *sent = vonk_output_read(&(vonk_wire_in){.rest = as_str(wire)}, &the.err);
+    assert_non_null(sent);
+    free(wire.at);
+    return sent;
+}
+
+static void only_accepted_runs_appear(void **state) {
+    (void)state;
+    receipt lost, accepted;
+    vonk_output *output = set_up_with_a_part(&lost), *sent = send_to_executor(output);
+    assert_false(write_part(sent, 0, 1, NUMBERS(2, 2), &accepted));
+    assert_false(vonk_fs_exists("out"));
+    assert_false(commit_one(output, accepted.text));
+    assert_failed(write_part(sent, 0, 2, NUMBERS(0, 1), &lost), VONK_EIO, "cannot write");
+    vonk_output_free(sent);
+
+    assert_reads((vonk_input_config){.path = "out/part-00000,out/_SUCCESS"}, BYTES("3|4|"));
+    assert_int_equal(count_dir_entries("out"), 2);
+    assert_int_equal(count_dir_entries("."), 1);
+}
+
+static void an_existing_path_is_refused_untouched(void **state) {
+    (void)state;
+    put_file("file", BYTES("mine"));
+    assert_false(mkdir("empty", 0700) || symlink("nowhere", "link"));
+    const char *paths[] = {"file", "empty", "empty/", "link", ".", "/"};
+    for (size_t i = 0; i < VONK_LENGTH(paths); i++)
+        assert_failed(save((vonk_output_config){.path = paths[i]}, NUMBERS(0, 4), 1), VONK_EEXIST, "already exists");
+    assert_failed(save((vonk_output_config){.path = "file/out"}, NUMBERS(0, 4), 1), VONK_EIO, "Not a directory");
+    assert_failed(save((vonk_output_config){.path = "link/out"}, NUMBERS(0, 4), 1), VONK_EIO, "No such file");
+    assert_reads((vonk_input_config){.path = "file,empty"}, BYTES("mine|"));
+    assert_int_equal(count_dir_entries("."), 3);
+}
+
+static void so_is_one_that_appears_during_the_save(void **state) {
+    (void)state;
+    for (int plain = 0; plain < 2; plain++) {
+        fault.plain_disk = plain;
+        receipt result;
+        vonk_output *output = set_up_with_a_part(&result);
+        assert_false(mkdir("out", 0700));
+        assert_failed(commit_one(output, result.text), VONK_EEXIST, "/out already exists");
+        assert_false(rmdir("out"));
+        assert_int_equal(count_dir_entries("."), 0);
+    }
+    assert_false(save(out, NUMBERS(0, 4), 2));
+    fault.plain_disk = false;
+    assert_reads((vonk_input_config){.path = "out"}, BYTES("1|2|3|4|"));
+}
+
+static void a_live_save_is_left_alone(void **state) {
+    (void)state;
+    for (int plain = 1; plain >= 0; plain--) {
+        fault.plain_disk = plain;
+        receipt result;
+        vonk_output *output = set_up_with_a_part(&result);
+        assert_failed(save(out, NUMBERS(0, 4), 1), VONK_EEXIST, "another save is writing");
+        assert_false(commit_one(output, result.text));
+        assert_reads((vonk_input_config){.path = "out"}, BYTES("1|2|"));
+        remove_temp_dir(strdup("out"));
+    }
+}
+
+static void a_killed_save_is_swept_by_the_next(void **state) {
+    (void)state;
+    pid_t child = fork();
+    if (!child) {
+        receipt result;
+        set_up_with_a_part(&result);
+        (void)raise(SIGKILL);
+    }
+    assert_int_equal(waitpid(child, NULL, 0), child);
+    assert_true(vonk_fs_exists(".out.vonk-staging") && !vonk_fs_exists("out"));
+    assert_false(save(out, NUMBERS(2, 2), 1));
+    assert_reads((vonk_input_config){.path = "out"}, BYTES("3|4|"));
+    assert_int_equal(count_dir_entries("."), 1);
+}
+
+static void sweeping_follows_no_link(void **state) {
+    (void)state;
+    assert_false(mkdir("mine", 0700) || symlink("mine", ".out.vonk-staging"));
+    put_file("mine/file", BYTES("kept"));
+    assert_failed(save(out, NUMBERS(0, 4), 1), VONK_EIO, "cannot write");
+    assert_false(unlink(".out.vonk-staging") || mkdir(".out.vonk-staging", 0700) ||
+                 symlink("../mine", ".out.vonk-staging/x"));
+    assert_false(save(out, NUMBERS(0, 4), 1));
+    assert_reads((vonk_input_config){.path = "mine"}, BYTES("kept|"));
+}
+
+static void bad_receipts_publish_nothing(void **state) {
+    (void)state;
+    const char *texts[] = {"", "1-0", "0-7", "0-0/../../lock"};
+    for (size_t i = 0; i < VONK_LENGTH(texts); i++) {
+        receipt result;
+        assert_failed(commit_one(set_up_with_a_part(&result), texts[i]), i == 2 ? VONK_EIO : VONK_ECORRUPT,
+                      "cannot write");
+        assert_int_equal(count_dir_entries("."), 0);
+    }
+}
+
+static void any_name_will_do(void **state) {
+    (void)state;
+    char longest[NAME_MAX + 1] = "";
+    memset(longest, 'n', NAME_MAX);
+    const char *paths[] = {longest, "new/and deep/a,b[1]/"};
+    for (size_t i = 0; i < VONK_LENGTH(paths); i++) {
+        assert_false(save((vonk_output_config){.path = paths[i]}, NUMBERS(0, 4), i * 7 + 1));
+        assert_reads((vonk_input_config){.path = paths[i]}, BYTES("1|2|3|4|"));
+    }
+    assert_false(save(out, NUMBERS(0, 0), 0));
+    assert_true(vonk_fs_exists("out/_SUCCESS"));
+}
+
+static void every_call_may_fail(void **state) {
+    (void)state;
+    const vonk_output_config configs[] = {
+        {.path = "new/out", .sync = true},
+        {.path = "new/out", .text.compression = VONK_GZIP},
+        {.path = "new/out", .format = VONK_FORMAT_RECORDS},
+    };
+    the.transfer_bytes = 16;
+    size_t descriptors = count_dir_entries("/proc/self/fd");
+    for (size_t i = 0; i < VONK_LENGTH(configs); i++) {
+        vonk_input_config back = {.path = "new/{out,other}/*", .format = configs[i].format, .min_partitions = 3};
+        if (back.format == VONK_FORMAT_RECORDS) back.schema = schema_of(VONK_TYPE(int64_t));
+        vonk_str wanted = back.schema ? (vonk_str){(const char *)numbers, sizeof numbers} : BYTES("1|2|3|4|");
+        for (long call = 1, left = 0; !left; call++) {
+            fault.countdown = call;
+            vonk_status saving = save(configs[i], NUMBERS(0, 4), 2), reading = saving ? saving : read_input(back);
+            left = fault.countdown;
+            fault.countdown = 0;
+            assert_true(!reading || (!left && reading == the.err.status));
+            assert_true(reading || vonk_str_equal(as_str(the.text), wanted));
+            if (!saving) {
+                assert_reads(back, wanted);
+                assert_int_equal(count_dir_entries("new"), 1);
+                remove_temp_dir(strdup("new"));
+            }
+            assert_int_equal(count_dir_entries("."), 0);
+            assert_int_equal(count_dir_entries("/proc/self/fd"), descriptors);
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        FILE_TEST(only_accepted_runs_appear),
+        FILE_TEST(an_existing_path_is_refused_untouched),
+        FILE_TEST(so_is_one_that_appears_during_the_save),
+        FILE_TEST(a_live_save_is_left_alone),
+        FILE_TEST(a_killed_save_is_swept_by_the_next),
+        FILE_TEST(sweeping_follows_no_link),
+        FILE_TEST(bad_receipts_publish_nothing),
+        FILE_TEST(any_name_will_do),
+        FILE_TEST(every_call_may_fail),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
