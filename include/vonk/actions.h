@@ -63,8 +63,7 @@ VONK_API vonk_status vonk_save_as_text_file(vonk_rdd *rdd, const char *dir, vonk
 VONK_API vonk_status vonk_save_as_text_file_with(vonk_rdd *rdd, const char *dir, const vonk_save_options *options,
                                                  vonk_error *err);
 /* Typed records in vonk's binary format, for vonk_record_file. */
-VONK_API vonk_status vonk_save_as_record_file(vonk_rdd *rdd, const char *dir, const vonk_save_options *options,
-                                              vonk_error *err);
+VONK_API vonk_status vonk_save_as_record_file(vonk_rdd *rdd, const char *dir, vonk_error *err);
 
 /* An output of your own. The callbacks report trouble with vonk_fail, and may use vonk_alloc. All but write_task run
  * on the driver and may be NULL.

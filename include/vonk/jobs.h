@@ -28,7 +28,7 @@ VONK_API vonk_job *vonk_aggregate_async(vonk_rdd *rdd, vonk_fold_fn add, vonk_fo
 VONK_API vonk_job *vonk_foreach_async(vonk_rdd *rdd, vonk_foreach_fn f);
 VONK_API vonk_job *vonk_foreach_partition_async(vonk_rdd *rdd, vonk_foreach_partition_fn f);
 VONK_API vonk_job *vonk_save_as_text_file_async(vonk_rdd *rdd, const char *dir, const vonk_save_options *options);
-VONK_API vonk_job *vonk_save_as_record_file_async(vonk_rdd *rdd, const char *dir, const vonk_save_options *options);
+VONK_API vonk_job *vonk_save_as_record_file_async(vonk_rdd *rdd, const char *dir);
 VONK_API vonk_job *vonk_save_async(vonk_rdd *rdd, const vonk_output_format *format, vonk_ref env);
 /* Spark's runJob: collects these partitions, in this order. */
 VONK_API vonk_job *vonk_submit(vonk_rdd *rdd, const int64_t *partitions, size_t count);

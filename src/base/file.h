@@ -12,4 +12,7 @@ int vonk_write_at(int fd, const void *bytes, size_t len, uint64_t offset);
 /* Opens a file in `dir` that has no name, so that it is private and goes with the process, however that ends. */
 int vonk_open_unnamed(const char *dir);
 
+/* Removes as much as it can of a folder and all in it. It follows no link. */
+void vonk_remove_tree(const char *dir);
+
 #endif

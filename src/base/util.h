@@ -10,6 +10,8 @@
 #define VONK_GIB ((size_t)1 << 30)
 
 #define VONK_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+/* The struct of which `pointer` is the given member. */
+#define VONK_CONTAINER(pointer, T, member) ((T *)(void *)((char *)(pointer)-offsetof(T, member)))
 #define VONK_LIKELY(test) __builtin_expect(!!(test), 1)
 #define VONK_UNLIKELY(test) __builtin_expect(!!(test), 0)
 /* For a body that is specialised by constant arguments or compiled once for each instruction set. */

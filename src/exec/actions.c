@@ -35,12 +35,7 @@ static void fold(vonk_op *input, const vonk_action *action) {
         if (!sum->rows.len && !vonk_resident_add(sum, vonk_batch_take(&batch, 1), NULL)) break;
         vonk_call call = {.in = batch.at, .in_step = batch.step, .count = batch.count, .out = sum->rows.at};
         vonk_op_call(input, &action->function, &call, &scratch);
-        if (action->accumulator->has_views) {
-            vonk_resident *other = held + (sum == held);
-            vonk_resident_clear(other);
-            vonk_resident_add(other, vonk_resident_rows(sum), NULL);
-            sum = other;
-        }
+        if (action->accumulator->has_views) sum = vonk_resident_move(sum, held);
         pace = vonk_next_pace(pace, VONK_BATCH_ROWS, &scratch);
         vonk_arena_reset(&scratch);
     }

@@ -65,6 +65,8 @@ struct vonk_task {
     /* The cached partition being computed, if any. What user code adds to accumulators belongs to it, not the task. */
     const vonk_node *caching;
     int32_t caching_partition;
+    struct vonk_acc_sum *sums; /* newest first */
+    vonk_idmap latest_sums;    /* by accumulator */
 };
 
 /* What the calling thread is running. All zero outside a task. */

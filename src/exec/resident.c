@@ -52,6 +52,13 @@ bool vonk_resident_load(vonk_resident *resident, vonk_piece piece) {
            vonk_resident_decode(resident, (vonk_str){resident->bytes.at, piece.bytes}, piece.rows);
 }
 
+vonk_resident *vonk_resident_move(const vonk_resident *from, vonk_resident pair[2]) {
+    vonk_resident *other = pair + (from == pair);
+    vonk_resident_clear(other);
+    vonk_resident_add(other, vonk_resident_rows(from), NULL);
+    return other;
+}
+
 void vonk_resident_clear(vonk_resident *resident) {
     resident->rows.len = 0;
     vonk_arena_reset(&resident->views);

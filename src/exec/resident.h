@@ -29,6 +29,9 @@ bool vonk_resident_drain(vonk_resident *resident, vonk_op *op);
 bool vonk_resident_load(vonk_resident *resident, vonk_piece piece);
 bool vonk_resident_decode(vonk_resident *resident, vonk_str encoded, size_t count);
 
+/* Replaces the other of the pair by deep copies of what `from`, which is one of them, holds; and returns that other. */
+vonk_resident *vonk_resident_move(const vonk_resident *from, vonk_resident pair[2]);
+
 void vonk_resident_clear(vonk_resident *resident);
 void vonk_resident_free(vonk_resident *resident);
 

@@ -80,6 +80,7 @@ vonk_status vonk_task_run(const vonk_host *host, const vonk_task_spec *spec, von
     else
         vonk_run_action(&task);
     vonk_task_run_hooks(&task);
+    vonk_task_report_updates(&task);
     publish(&task, &written);
     vonk_segments_free(&written);
     report->spilled_bytes = vonk_spilled_by_this_thread() - spilled_before;
@@ -90,6 +91,7 @@ void vonk_task_report_free(vonk_task_report *report) {
     vonk_buffer_free(&report->result);
     vonk_vec_free(&report->partition_bytes);
     vonk_vec_free(&report->cached);
+    vonk_acc_updates_free(report->updates);
 }
 
 vonk_status vonk_call_as_task(const vonk_host *host, void (*callback)(void *), void *argument, vonk_error *err) {

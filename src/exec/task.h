@@ -2,6 +2,7 @@
 #ifndef VONK_EXEC_TASK_H
 #define VONK_EXEC_TASK_H
 
+#include "exec/accumulators.h"
 #include "graph/action.h"
 #include "store/store.h"
 
@@ -26,6 +27,9 @@ typedef struct vonk_host {
     /* May be NULL. Asks other executors for a cached partition that this store lacks. */
     vonk_status (*fetch_cached)(const struct vonk_host *host, const vonk_task_spec *task, const vonk_node *node,
                                 int32_t partition, vonk_segments *out, bool *found, vonk_error *err);
+    /* May be NULL. The answer lasts as long as the task; it is NULL, with `err` set, for an unknown id. */
+    const vonk_acc_definition *(*find_accumulator)(void *accumulators, int64_t id, vonk_error *err);
+    void *accumulators;
 } vonk_host;
 
 struct vonk_task_spec {
@@ -60,6 +64,7 @@ typedef struct {
     VONK_VEC(uint64_t) partition_bytes;
     /* Put in the store under the task's id. A task that fails leaves nothing there. */
     VONK_VEC(vonk_cached_partition) cached;
+    vonk_acc_update *updates;
 } vonk_task_report;
 
 enum { VONK_SIZED_PARTITIONS = 1000 };

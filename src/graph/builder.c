@@ -63,8 +63,7 @@ static void own_combiner(vonk_builder *b, vonk_combiner *combiner) {
 }
 
 static void attach(vonk_node *node, vonk_dep dep) {
-    const vonk_node *input = dep.shuffle ? dep.shuffle->parent : dep.parent;
-    node->bytes_hint = vonk_max(node->bytes_hint, input->bytes_hint);
+    node->bytes_hint = vonk_max(node->bytes_hint, vonk_dep_node(&dep)->bytes_hint);
     if (dep.parent && !dep.parent->checkpoint) node->depth = vonk_max(node->depth, dep.parent->depth + 1);
     vonk_node_retain(dep.parent);
     vonk_shuffle_retain(dep.shuffle);

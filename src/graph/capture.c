@@ -40,7 +40,6 @@ static bool share(walk *w, const void *at) {
     return true;
 }
 
-/* NOLINTBEGIN(misc-no-recursion): bounded by VONK_MAX_NESTING */
 static void visit(walk *w, const vonk_schema *schema, char *value);
 
 static void visit_items(walk *w, const vonk_schema *item, char *items, size_t count) {
@@ -70,7 +69,6 @@ static void visit(walk *w, const vonk_schema *schema, char *value) {
         }
     }
 }
-/* NOLINTEND(misc-no-recursion) */
 
 static char *copy_value(vonk_memory *memory, const vonk_broadcasts *broadcasts, const vonk_schema *schema,
                         const void *value, vonk_error *err) {
@@ -102,24 +100,24 @@ const void *vonk_capture_retain(const void *capture) {
     return capture;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): one level, as a broadcast shares nothing */
 void vonk_capture_release(const void *capture) {
     if (!capture) return;
     vonk_capture_head *head = vonk_capture_head_of(capture);
     if (atomic_fetch_sub(&head->refs, 1) != 1) return;
-    for (size_t i = 0; i < head->shared.len; i++) vonk_capture_release(head->shared.at[i]);
-    vonk_vec_free(&head->shared);
+    vonk_captures_free(&head->shared);
     vonk_memory_free(head);
+}
+
+void vonk_captures_free(vonk_captures *captures) {
+    for (size_t i = 0; i < captures->len; i++) vonk_capture_release(captures->at[i]);
+    vonk_vec_free(captures);
 }
 
 void vonk_broadcasts_init(vonk_broadcasts *broadcasts) {
     *broadcasts = (vonk_broadcasts){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-void vonk_broadcasts_destroy(vonk_broadcasts *broadcasts) {
-    for (size_t i = 0; i < broadcasts->live.len; i++) vonk_capture_release(broadcasts->live.at[i]);
-    vonk_vec_free(&broadcasts->live);
-}
+void vonk_broadcasts_destroy(vonk_broadcasts *broadcasts) { vonk_captures_free(&broadcasts->live); }
 
 int64_t vonk_broadcasts_add(vonk_broadcasts *broadcasts, vonk_memory *memory, const vonk_schema *schema, void *value,
                             vonk_error *err) {

@@ -10,14 +10,18 @@
 #include "base/vec.h"
 #include "graph/node.h"
 
+/* Holds a reference to each. */
+typedef VONK_VEC(const void *) vonk_captures;
+void vonk_captures_free(vonk_captures *captures);
+
 /* Lies just before the value. */
 typedef struct {
     _Alignas(16) atomic_size_t refs;
     const vonk_schema *schema;
     size_t bytes;         /* from the value to the end of its strings and lists */
     int64_t broadcast_id; /* -1 unless it is a broadcast */
-    /* The broadcasts that its strings and lists point into, each retained. */
-    VONK_VEC(const void *) shared;
+    /* The broadcasts that its strings and lists point into. */
+    vonk_captures shared;
 } vonk_capture_head;
 
 static inline vonk_capture_head *vonk_capture_head_of(const void *capture) { return (vonk_capture_head *)capture - 1; }
@@ -25,7 +29,7 @@ static inline vonk_capture_head *vonk_capture_head_of(const void *capture) { ret
 /* The live broadcasts, by address. */
 typedef struct {
     pthread_mutex_t lock;
-    VONK_VEC(const void *) live;
+    vonk_captures live;
     int64_t next_id;
 } vonk_broadcasts;
 

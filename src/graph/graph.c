@@ -1,5 +1,6 @@
 #include "graph/graph.h"
 
+#include "base/file.h"
 #include "io/input.h"
 
 vonk_status vonk_graph_init(vonk_graph *graph, vonk_error *err) {
@@ -23,6 +24,11 @@ vonk_shuffle *vonk_shuffle_retain(const vonk_shuffle *shuffle) {
     return (vonk_shuffle *)shuffle;
 }
 
+void vonk_node_mark(vonk_node *node, bool wants_checkpoint) {
+    if (node->wants_checkpoint != wants_checkpoint) node->graph->marked_nodes += wants_checkpoint ? 1 : SIZE_MAX;
+    node->wants_checkpoint = wants_checkpoint;
+}
+
 static void free_combiner(vonk_combiner *combiner) {
     vonk_capture_release(combiner->create.env);
     vonk_capture_release(combiner->add.env);
@@ -39,8 +45,6 @@ static void drop_node(vonk_node *node, vonk_node **doomed) {
 
 static void drop_shuffle(vonk_shuffle *shuffle, vonk_node **doomed) {
     if (!shuffle || atomic_fetch_sub(&shuffle->refs, 1) != 1) return;
-    const vonk_graph *graph = shuffle->parent->graph;
-    if (graph->on_shuffle_free) graph->on_shuffle_free(graph->owner, shuffle);
     drop_node(shuffle->parent, doomed);
     vonk_capture_release(shuffle->partitioning.function.env);
     free_combiner(&shuffle->combiner);
@@ -65,7 +69,9 @@ static void free_doomed(vonk_node *doomed) {
     while (doomed) {
         vonk_node *node = doomed;
         doomed = node->next_doomed;
-        if (node->graph->on_node_free) node->graph->on_node_free(node->graph->owner, node);
+        vonk_node_mark(node, false);
+        if (node->checkpoint_dir) vonk_remove_tree(node->checkpoint_dir);
+        free(node->checkpoint_dir);
         drop_lineage(node, &doomed);
         vonk_capture_release(node->partitioning.function.env);
         free_combiner(&node->combiner);

@@ -13,14 +13,11 @@ typedef struct vonk_graph {
     size_t working_bytes;
     int32_t cores, default_parallelism; /* the latter is 0 if unset */
     int32_t (*fan_out)(uint64_t bytes_hint, int32_t partitions, size_t working_bytes);
-    /* Told just before one is freed, on the thread that released it. Either may be NULL. */
-    void (*on_node_free)(void *owner, const vonk_node *node);
-    void (*on_shuffle_free)(void *owner, const vonk_shuffle *shuffle);
-    void *owner;
 
     vonk_schemas *schemas;
     vonk_broadcasts broadcasts;
     _Atomic int64_t next_node_id, next_shuffle_id;
+    atomic_size_t marked_nodes; /* that want a checkpoint */
 } vonk_graph;
 
 /* Destroy it whatever the outcome, after releasing every node. */
@@ -37,6 +34,8 @@ void vonk_node_release(const vonk_node *node);
 vonk_shuffle *vonk_shuffle_retain(const vonk_shuffle *shuffle);
 void vonk_shuffle_release(const vonk_shuffle *shuffle);
 
+/* Sets `wants_checkpoint`, and keeps the graph's count. */
+void vonk_node_mark(vonk_node *node, bool wants_checkpoint);
 /* Frees the dependencies and the data of a checkpointed node. Nothing may be reading them any more. */
 void vonk_node_cut_lineage(vonk_node *node);
 

@@ -146,6 +146,8 @@ struct vonk_node {
     size_t depth;        /* the longest chain of narrow dependencies below it */
     /* Set once, when a checkpoint is finished: from then on tasks read this and ignore `op` and `deps`. */
     struct vonk_input *_Atomic checkpoint;
+    char *checkpoint_dir;                 /* removed with the node */
+    bool wants_checkpoint, checkpointing; /* under the driver's lock */
 
     /* What a task reads; vonk_op_kind says which fields each operator uses. */
     vonk_op_kind op;
@@ -182,6 +184,10 @@ static inline vonk_partition_range vonk_dep_partitions(const vonk_node *node, co
     case VONK_DEP_SHUFFLE: return (vonk_partition_range){dep->shuffle->partitioning.count == 1 ? 0 : partition, 1};
     }
     return (vonk_partition_range){partition, 1};
+}
+
+static inline vonk_node *vonk_dep_node(const vonk_dep *dep) {
+    return dep->shuffle ? dep->shuffle->parent : dep->parent;
 }
 
 static inline const vonk_schema *vonk_dep_schema(const vonk_dep *dep) {

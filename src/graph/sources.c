@@ -45,7 +45,6 @@ vonk_node *vonk_build_inline(vonk_builder *b, vonk_span span, int64_t partitions
 
 vonk_node *vonk_build_files(vonk_builder *b, vonk_input_config config, const vonk_type *type) {
     if (!config.path) vonk_build_fail(b, VONK_EINVAL, "the path is NULL");
-    config.min_partitions = vonk_build_count(b, config.min_partitions, 0);
     vonk_node spec = {.op = VONK_OP_FILES, .schema = vonk_build_schema(b, type)};
     vonk_node *node = vonk_add_node(b, &spec, NULL, 0);
     if (!node) return NULL;

@@ -191,8 +191,7 @@ static dataset checkpoint(trial *t, dataset in) {
 
 static dataset record_file(trial *t, dataset in) {
     const char *path = new_path(t);
-    vonk_save_options options = {.compression = coin(t) ? VONK_UNCOMPRESSED : VONK_ZSTD};
-    expect_ok(t, vonk_save_as_record_file(in.rdd, path, &options, NULL));
+    expect_ok(t, vonk_save_as_record_file(in.rdd, path, NULL));
     if (vonk_partition_count(in.rdd)) in.rdd = vonk_record_file(t->ctx, path, in.type, (int64_t)below(t, 6));
     return in;
 }

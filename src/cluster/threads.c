@@ -1,0 +1,152 @@
+/* The backend of local[N]: tasks run on threads of the driver's process, which start when there is work for them. */
+#include "base/thread.h"
+#include "base/util.h"
+#include "cluster/backend.h"
+
+enum { EXECUTOR_ID = 0 };
+/* What a thread's stack holds before its task starts, such as thread-local variables. */
+#define STACK_OVERHEAD_BYTES (2 * VONK_MIB)
+
+typedef struct {
+    vonk_backend backend;
+    vonk_host host;
+    size_t slots, cores;
+
+    pthread_mutex_t lock;
+    pthread_cond_t work;
+    STAILQ_HEAD(, vonk_launch) queue;
+    size_t queued, idle, started;
+    bool stopping;
+    pthread_t threads[];
+} pool;
+
+/* Set while this thread reports a task. The first launch that the report causes goes here, and wakes nobody. */
+static _Thread_local struct {
+    const pool *pool;
+    vonk_launch *next;
+} reporter;
+
+typedef struct {
+    const vonk_host *host;
+    int32_t partition;
+    vonk_segments *out;
+    vonk_fetch_failure *failure;
+    vonk_error *err;
+} shuffle_read;
+
+static vonk_status read_located(const vonk_map_locations *locations, void *argument) {
+    const shuffle_read *read = argument;
+    int32_t map = 0;
+    vonk_status status =
+        vonk_store_read_shuffle(read->host->store, locations, EXECUTOR_ID, read->partition, read->out, &map, read->err);
+    if (status == VONK_EFETCH)
+        *read->failure = (vonk_fetch_failure){locations->shuffle_id, locations->at[map].task_id, map, EXECUTOR_ID};
+    return status;
+}
+
+static vonk_status read_shuffle(const vonk_host *host, const vonk_task_spec *task, const vonk_shuffle *shuffle,
+                                int32_t partition, vonk_segments *out, vonk_fetch_failure *failure, vonk_error *err) {
+    (void)task;
+    const vonk_backend_events *events = &VONK_CONTAINER(host, pool, host)->backend.events;
+    shuffle_read read = {host, partition, out, failure, err};
+    return events->locate_outputs(events->owner, shuffle->id, read_located, &read, failure, err);
+}
+
+/* NULL when it is time to stop. */
+static vonk_launch *wait_for_work(pool *self) {
+    pthread_mutex_lock(&self->lock);
+    self->idle++;
+    while (!self->queued && !self->stopping) pthread_cond_wait(&self->work, &self->lock);
+    self->idle--;
+    vonk_launch *launch = STAILQ_FIRST(&self->queue);
+    if (launch) {
+        STAILQ_REMOVE_HEAD(&self->queue, queued);
+        self->queued--;
+    }
+    pthread_mutex_unlock(&self->lock);
+    return launch;
+}
+
+static void *run_tasks(void *argument) {
+    pool *self = argument;
+    for (vonk_launch *launch; (launch = reporter.next ? reporter.next : wait_for_work(self));) {
+        vonk_task_report report;
+        vonk_task_run(&self->host, &launch->spec, &report);
+        reporter.pool = self;
+        reporter.next = NULL;
+        self->backend.events.task_ended(self->backend.events.owner, launch->spec.id, &report);
+        reporter.pool = NULL;
+        vonk_task_report_free(&report);
+    }
+    return NULL;
+}
+
+static vonk_status launch_task(vonk_backend *backend, vonk_launch *launch, vonk_error *err) {
+    pool *self = (pool *)backend;
+    atomic_store_explicit(&launch->killed, false, memory_order_relaxed);
+    launch->spec.killed = &launch->killed;
+    launch->spec.stack_bytes = VONK_TASK_STACK_BYTES;
+    if (reporter.pool == self && !reporter.next) {
+        reporter.next = launch;
+        return VONK_OK;
+    }
+    pthread_mutex_lock(&self->lock);
+    /* If the system refuses another thread, those that there are do its work. */
+    if (self->queued >= self->idle && self->started < self->slots &&
+        !vonk_thread_start(&self->threads[self->started], VONK_TASK_STACK_BYTES + STACK_OVERHEAD_BYTES, run_tasks, self,
+                           err))
+        self->started++;
+    bool accepted = self->started > 0;
+    if (accepted) {
+        STAILQ_INSERT_TAIL(&self->queue, launch, queued);
+        self->queued++;
+    }
+    pthread_mutex_unlock(&self->lock);
+    pthread_cond_signal(&self->work);
+    return accepted ? VONK_OK : err->status;
+}
+
+/* A thread cannot be interrupted safely, so the task stops at its next batch. */
+static void kill_task(vonk_backend *backend, vonk_launch *launch, bool interrupt) {
+    (void)backend, (void)interrupt;
+    launch->killed = true;
+}
+
+static void drop(vonk_backend *backend, const vonk_command *command) {
+    vonk_drop_blocks(((pool *)backend)->host.store, command);
+}
+
+static vonk_status start(vonk_backend *backend, vonk_error *err) {
+    vonk_event_executor executor = {EXECUTOR_ID, (int32_t)((pool *)backend)->cores, .host = "localhost"};
+    return backend->events.executor_added(backend->events.owner, &executor, err);
+}
+
+static void stop(vonk_backend *backend) {
+    pool *self = (pool *)backend;
+    pthread_mutex_lock(&self->lock);
+    self->stopping = true;
+    size_t started = self->started;
+    pthread_mutex_unlock(&self->lock);
+    pthread_cond_broadcast(&self->work);
+    for (size_t i = 0; i < started; i++) pthread_join(self->threads[i], NULL);
+}
+
+static void destroy(vonk_backend *backend) { free(backend); }
+
+vonk_backend *vonk_threads_create(const vonk_settings *settings, const vonk_host *host,
+                                  const vonk_backend_events *events) {
+    static const vonk_backend_class class = {start, launch_task, kill_task, drop, stop, destroy};
+    size_t slots = vonk_min((size_t)(settings->master.cores / settings->task_cpus),
+                            vonk_affordable_tasks(vonk_memory_budget(host->memory), host->working_bytes));
+    pool *self = malloc(sizeof *self + slots * sizeof *self->threads);
+    if (!self) return NULL;
+    *self = (pool){.backend = {&class, *events},
+                   .host = *host,
+                   .slots = slots,
+                   .cores = slots * (size_t)settings->task_cpus,
+                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                   .work = PTHREAD_COND_INITIALIZER};
+    self->host.read_shuffle = read_shuffle;
+    STAILQ_INIT(&self->queue);
+    return &self->backend;
+}

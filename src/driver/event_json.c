@@ -1,0 +1,192 @@
+#include "driver/event_json.h"
+
+#include "driver/job.h"
+#include "driver/tasks.h"
+
+typedef json_int_t big; /* what json_pack's "I" takes */
+
+/* The length of the UTF-8 sequence at `c`, or 0 if there is none. */
+static size_t sequence_bytes(const unsigned char *c) {
+    if (*c < 0x80) return 1;
+    size_t len = *c < 0xC2 || *c > 0xF4 ? 0 : *c < 0xE0 ? 2 : *c < 0xF0 ? 3 : 4;
+    for (size_t i = 1; i < len; i++)
+        if ((c[i] & 0xC0) != 0x80) return 0;
+    bool overlong = (*c == 0xE0 && c[1] < 0xA0) || (*c == 0xF0 && c[1] < 0x90);
+    bool no_character = (*c == 0xED && c[1] >= 0xA0) || (*c == 0xF4 && c[1] >= 0x90);
+    return overlong || no_character ? 0 : len;
+}
+
+json_t *vonk_json_text(const char *text) {
+    json_t *string = json_string(text ? text : "");
+    char *mended = string || !text ? NULL : malloc(3 * strlen(text) + 1), *end = mended;
+    if (!mended) return string;
+    for (size_t len = 0; *text; text += vonk_max(len, 1)) {
+        len = sequence_bytes((const unsigned char *)text);
+        end = len ? mempcpy(end, text, len) : mempcpy(end, "\xEF\xBF\xBD", 3);
+    }
+    string = json_stringn(mended, (size_t)(end - mended));
+    free(mended);
+    return string;
+}
+
+/* These take over both references, and return the container, or NULL if anything is missing. */
+static json_t *unless(bool failed, json_t *container) {
+    if (failed) json_decref(container);
+    return failed ? NULL : container;
+}
+static json_t *with(json_t *object, const char *key, json_t *value) {
+    return unless(json_object_set_new(object, key, value), object);
+}
+static json_t *append(json_t *array, json_t *value) { return unless(json_array_append_new(array, value), array); }
+
+static bool looks_secret(const char *key) {
+    static const char *const words[] = {"secret", "password", "token", "access.key", "accesskey"};
+    for (size_t i = 0; i < VONK_LENGTH(words); i++)
+        if (strcasestr(key, words[i])) return true;
+    return false;
+}
+
+json_t *vonk_json_properties(const vonk_properties *properties) {
+    json_t *object = json_object();
+    for (size_t i = 0; i < properties->len; i++) {
+        const vonk_property *property = &properties->at[i];
+        json_t *key = vonk_json_text(property->key);
+        object = with(object, json_string_value(key),
+                      vonk_json_text(looks_secret(property->key) ? "(redacted)" : property->value));
+        json_decref(key);
+    }
+    return object;
+}
+
+json_t *vonk_json_executor_id(int32_t executor, bool local) {
+    return local ? json_string("driver") : json_sprintf("%d", executor);
+}
+
+static json_t *ids(const int64_t *at, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) array = append(array, json_integer(at[i]));
+    return array;
+}
+
+static json_t *rdd_info(const vonk_sched *sched, const vonk_node *node) {
+    json_t *parents = json_array();
+    for (size_t i = 0; !node->checkpoint && i < node->dep_count; i++)
+        parents = append(parents, json_integer(vonk_dep_node(&node->deps[i])->id));
+    vonk_keep keep = node->keep;
+    vonk_sched_cache_size cached = vonk_sched_cached_size(sched, node->id);
+    bool on_disk = keep == VONK_KEEP_ON_DISK;
+    return json_pack("{sI ss so so si si sI sI s{sb sb sb si}}", "RDD ID", (big)node->id, "Name", node->site.name,
+                     "Callsite", vonk_json_text(vonk_site_describe(node->site).text), "Parent IDs", parents,
+                     "Number of Partitions", node->partitions, "Number of Cached Partitions", cached.partitions,
+                     "Memory Size", (big)(on_disk ? 0 : cached.bytes), "Disk Size", (big)(on_disk ? cached.bytes : 0),
+                     "Storage Level", "Use Disk", keep != VONK_KEEP_NOTHING, "Use Memory", keep == VONK_KEEP_IN_MEMORY,
+                     "Deserialized", false, "Replication", 1);
+}
+
+/* `attempt` is NULL in a job's list of stages. */
+static json_t *stage_info(const vonk_event_source *source, int64_t id, const vonk_attempt_info *attempt) {
+    vonk_sched_stage_info stage;
+    if (!vonk_sched_describe_stage(source->sched, id, &stage)) return NULL;
+    json_t *rdds = json_array();
+    for (size_t i = 0; i < stage.node_count; i++) rdds = append(rdds, rdd_info(source->sched, stage.nodes[i]));
+    json_t *info =
+        json_pack("{sI si so si so so}", "Stage ID", (big)id, "Stage Attempt ID", attempt ? attempt->number : 0,
+                  "Stage Name", vonk_json_text(vonk_site_describe(vonk_stage_site(stage.shuffle, stage.job)).text),
+                  "Number of Tasks", attempt ? attempt->task_count : stage.partitions, "Parent IDs",
+                  ids(stage.parent_ids, stage.parent_count), "RDD Info", rdds);
+    return attempt ? with(info, "Submission Time", json_integer(source->epoch_ms + attempt->submitted_ms)) : info;
+}
+
+static json_t *job_start(const vonk_event_source *source, const vonk_sched_record *record) {
+    json_t *stages = json_array();
+    for (size_t i = 0; i < record->stage_count; i++)
+        stages = append(stages, stage_info(source, record->stage_ids[i], NULL));
+    return json_pack("{ss sI sI so so so}", "Event", "SparkListenerJobStart", "Job ID", (big)record->job_id,
+                     "Submission Time", (big)(source->epoch_ms + record->time_ms), "Stage Infos", stages, "Stage IDs",
+                     ids(record->stage_ids, record->stage_count), "Properties",
+                     vonk_json_properties(&((const vonk_job *)record->job)->properties));
+}
+
+static json_t *job_end(const vonk_event_source *source, const vonk_sched_record *record) {
+    json_t *result = record->status ? json_pack("{ss s{so s[]}}", "Result", "JobFailed", "Exception", "Message",
+                                                vonk_json_text(record->message), "Stack Trace")
+                                    : json_pack("{ss}", "Result", "JobSucceeded");
+    return json_pack("{ss sI sI so}", "Event", "SparkListenerJobEnd", "Job ID", (big)record->job_id, "Completion Time",
+                     (big)(source->epoch_ms + record->time_ms), "Job Result", result);
+}
+
+static json_t *stage_event(const vonk_event_source *source, const vonk_sched_record *record) {
+    json_t *info = stage_info(source, record->stage_id, record->attempt);
+    bool ends = record->kind == VONK_LOG_STAGE_COMPLETED;
+    if (ends) info = with(info, "Completion Time", json_integer(source->epoch_ms + record->time_ms));
+    if (ends && record->status) info = with(info, "Failure Reason", vonk_json_text(record->message));
+    return json_pack("{ss so}", "Event", ends ? "SparkListenerStageCompleted" : "SparkListenerStageSubmitted",
+                     "Stage Info", info);
+}
+
+static json_t *task_end_reason(const vonk_event_source *source, const vonk_sched_record *record) {
+    const vonk_task_end *end = record->end;
+    switch (end->outcome) {
+    case VONK_TASK_SUCCEEDED: return json_pack("{ss}", "Reason", "Success");
+    case VONK_TASK_RESULT_LOST: return json_pack("{ss}", "Reason", "TaskResultLost");
+    case VONK_TASK_KILLED:
+        return json_pack("{ss so}", "Reason", "TaskKilled", "Kill Reason", vonk_json_text(end->message));
+    case VONK_TASK_EXECUTOR_LOST:
+        return json_pack("{ss so so}", "Reason", "ExecutorLostFailure", "Executor ID",
+                         vonk_json_executor_id(record->task->executor, source->local), "Loss Reason",
+                         vonk_json_text(end->message));
+    case VONK_TASK_FETCH_FAILED:
+        return json_pack("{ss sI sI si si so}", "Reason", "FetchFailed", "Shuffle ID", (big)end->fetch.shuffle_id,
+                         "Map ID", (big)end->fetch.task_id, "Map Index", end->fetch.map, "Reduce ID",
+                         record->task->partition, "Message", vonk_json_text(end->message));
+    default:
+        return json_pack("{ss ss so s[] so s[]}", "Reason", "ExceptionFailure", "Class Name", "vonk.TaskError",
+                         "Description", vonk_json_text(end->message), "Stack Trace", "Full Stack Trace",
+                         vonk_json_text(end->message), "Accumulator Updates");
+    }
+}
+
+static json_t *task_metrics(const vonk_sched_record *record) {
+    const vonk_task_report *report = record->end->report;
+    bool is_map = record->attempt->shuffle;
+    json_t *metrics =
+        json_pack("{si sI sI si si sI sI}", "Executor Deserialize Time", 0, "Executor Run Time",
+                  (big)(record->time_ms - record->task->launched_ms), "Result Size",
+                  (big)(is_map ? 0 : record->end->bytes), "JVM GC Time", 0, "Result Serialization Time", 0,
+                  "Memory Bytes Spilled", (big)report->spilled_bytes, "Disk Bytes Spilled", (big)report->spilled_bytes);
+    if (!is_map) return metrics;
+    return with(metrics, "Shuffle Write Metrics",
+                json_pack("{sI si sI}", "Shuffle Bytes Written", (big)report->shuffle_bytes, "Shuffle Write Time", 0,
+                          "Shuffle Records Written", (big)report->records));
+}
+
+static json_t *task_event(const vonk_event_source *source, const vonk_sched_record *record) {
+    static const char *const localities[] = {"PROCESS_LOCAL", "NODE_LOCAL", "NO_PREF", "ANY"};
+    const vonk_task_info *task = record->task;
+    bool ends = record->kind == VONK_LOG_TASK_END;
+    vonk_task_outcome outcome = ends ? record->end->outcome : VONK_TASK_SUCCEEDED;
+    json_t *info = json_pack(
+        "{sI si si si sI so so ss sb si sI sb sb}", "Task ID", (big)task->id, "Index", task->index, "Attempt",
+        task->number, "Partition ID", task->partition, "Launch Time", (big)(source->epoch_ms + task->launched_ms),
+        "Executor ID", vonk_json_executor_id(task->executor, source->local), "Host", vonk_json_text(task->host),
+        "Locality", localities[task->locality], "Speculative", task->speculative, "Getting Result Time", 0,
+        "Finish Time", (big)(ends ? source->epoch_ms + record->time_ms : 0), "Failed",
+        outcome != VONK_TASK_SUCCEEDED && outcome != VONK_TASK_KILLED, "Killed", outcome == VONK_TASK_KILLED);
+    json_t *event =
+        json_pack("{ss sI si so}", "Event", ends ? "SparkListenerTaskEnd" : "SparkListenerTaskStart", "Stage ID",
+                  (big)record->stage_id, "Stage Attempt ID", record->attempt->number, "Task Info", info);
+    if (!ends) return event;
+    event = with(event, "Task Type", json_string(record->attempt->shuffle ? "ShuffleMapTask" : "ResultTask"));
+    event = with(event, "Task End Reason", task_end_reason(source, record));
+    return outcome == VONK_TASK_SUCCEEDED ? with(event, "Task Metrics", task_metrics(record)) : event;
+}
+
+json_t *vonk_json_event(const vonk_event_source *source, const vonk_sched_record *record) {
+    switch (record->kind) {
+    case VONK_LOG_JOB_START: return job_start(source, record);
+    case VONK_LOG_JOB_END: return job_end(source, record);
+    case VONK_LOG_TASK_START:
+    case VONK_LOG_TASK_END: return task_event(source, record);
+    default: return stage_event(source, record);
+    }
+}
