@@ -38,7 +38,7 @@ bool vonk_reader_locate(const vonk_reader *reader, const char *where, vonk_error
     const char *path = stream->file.info->path, *unpacked = stream->compression ? " once decompressed" : "";
     uint64_t offset = offset_of(reader, where);
     if (input->format == VONK_FORMAT_WHOLE_FILES || input->format == VONK_FORMAT_RECORDS) {
-        vonk_error_set(place, VONK_OK, "%s (byte %" PRIu64 "%s)", path, offset, unpacked);
+        vonk_error_set(place, VONK_OK, "at %s (byte %" PRIu64 "%s)", path, offset, unpacked);
         return true;
     }
 
@@ -50,7 +50,7 @@ bool vonk_reader_locate(const vonk_reader *reader, const char *where, vonk_error
     if (number)
         (void)snprintf(numbered, sizeof numbered, "%s%" PRIu64,
                        input->format == VONK_FORMAT_TEXT && !input->delimiter.len ? ", line " : ", record ", number);
-    vonk_error_set(place, VONK_OK, "%s%s (byte %" PRIu64 "%s): %s", path, numbered, offset, unpacked,
+    vonk_error_set(place, VONK_OK, "at %s%s (byte %" PRIu64 "%s): %s", path, numbered, offset, unpacked,
                    vonk_excerpt_of(*record).text);
     return true;
 }

@@ -94,7 +94,10 @@ static int try_to_lock(vonk_staging *staging) {
         return -1;
     }
     struct stat held, named;
-    if (fstat(staging->lock_fd, &held) || fstatat(staging->folder_fd, "lock", &named, 0)) return -1;
+    if (fstat(staging->lock_fd, &held) || fstatat(staging->folder_fd, "lock", &named, 0)) {
+        staging->owned = made && errno != ENOENT; /* so that it is removed again */
+        return -1;
+    }
     errno = ENOENT;
     return held.st_ino == named.st_ino ? 0 : -1;
 }

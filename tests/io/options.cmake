@@ -1,3 +1,6 @@
-set(link_options malloc calloc realloc strndup open openat mkdir mkdirat fsync fdatasync pwrite pread renameat renameat2
-                 flock)
-list(TRANSFORM link_options PREPEND LINKER:--wrap=)
+# These tests borrow the failing calls of tests/faults.
+set(own_folder ${folder})
+set(folder ${PROJECT_SOURCE_DIR}/tests/faults)
+include(${folder}/options.cmake)
+list(APPEND helpers ${folder}/faults.c)
+set(folder ${own_folder})

@@ -1,11 +1,27 @@
 /* All or nothing. */
+#include <errno.h>
 #include <signal.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "faults.h"
+#include "faults/faults.h"
 #include "fixture.h"
+
+/* These two stand in for the C library's, to act like a network file system with no RENAME_NOREPLACE and no locks. */
+static bool plain_disk;
+
+int renameat2(int from_dir, const char *from, int to_dir, const char *to, unsigned flags) {
+    errno = EINVAL;
+    return plain_disk ? -1 : (int)syscall(SYS_renameat2, from_dir, from, to_dir, to, flags);
+}
+
+int flock(int fd, int operation) {
+    errno = ENOSYS;
+    return plain_disk ? -1 : (int)syscall(SYS_flock, fd, operation);
+}
 
 static const int64_t numbers[] = {1, 2, 3, 4};
 #define NUMBERS(first, count) vonk_span_int64_t(numbers + (first), count)
@@ -65,7 +81,7 @@ static void an_existing_path_is_refused_untouched(void **state) {
 static void so_is_one_that_appears_during_the_save(void **state) {
     (void)state;
     for (int plain = 0; plain < 2; plain++) {
-        fault.plain_disk = plain;
+        plain_disk = plain;
         receipt result;
         vonk_output *output = set_up_with_a_part(&result);
         assert_false(mkdir("out", 0700));
@@ -74,14 +90,14 @@ static void so_is_one_that_appears_during_the_save(void **state) {
         assert_int_equal(count_dir_entries("."), 0);
     }
     assert_false(save(out, NUMBERS(0, 4), 2));
-    fault.plain_disk = false;
+    plain_disk = false;
     assert_reads((vonk_input_config){.path = "out"}, BYTES("1|2|3|4|"));
 }
 
 static void a_live_save_is_left_alone(void **state) {
     (void)state;
     for (int plain = 1; plain >= 0; plain--) {
-        fault.plain_disk = plain;
+        plain_disk = plain;
         receipt result;
         vonk_output *output = set_up_with_a_part(&result);
         assert_failed(save(out, NUMBERS(0, 4), 1), VONK_EEXIST, "another save is writing");
@@ -141,6 +157,27 @@ static void any_name_will_do(void **state) {
     assert_true(vonk_fs_exists("out/_SUCCESS"));
 }
 
+/* Saves and reads back with the first call failing, then the second, until none does. */
+static void fail_each_call(vonk_output_config config, fault_kind kind, bool permanent) {
+    vonk_input_config back = {.path = config.path, .format = config.format, .min_partitions = 3};
+    if (back.format == VONK_FORMAT_RECORDS) back.schema = schema_of(VONK_TYPE(int64_t));
+    vonk_str wanted = back.schema ? (vonk_str){(const char *)numbers, sizeof numbers} : BYTES("1|2|3|4|");
+    size_t descriptors = count_dir_entries("/proc/self/fd"), spared = 0;
+    for (const char *failed = ""; failed; spared++) {
+        arm_faults(kind, spared, permanent);
+        vonk_status saving = save(config, NUMBERS(0, 4), 2), reading = saving ? saving : read_input(back);
+        failed = disarm_faults();
+        assert_true(reading ? failed && reading == the.err.status : vonk_str_equal(as_str(the.text), wanted));
+        if (!saving) {
+            assert_reads(back, wanted);
+            assert_int_equal(count_dir_entries("new"), 1);
+            remove_temp_dir(strdup("new"));
+        }
+        if (count_dir_entries(".")) fail_msg("call %zu, to %s, left a folder", spared, failed);
+        assert_int_equal(count_dir_entries("/proc/self/fd"), descriptors);
+    }
+}
+
 static void every_call_may_fail(void **state) {
     (void)state;
     const vonk_output_config configs[] = {
@@ -149,26 +186,10 @@ static void every_call_may_fail(void **state) {
         {.path = "new/out", .format = VONK_FORMAT_RECORDS},
     };
     the.transfer_bytes = 16;
-    size_t descriptors = count_dir_entries("/proc/self/fd");
     for (size_t i = 0; i < VONK_LENGTH(configs); i++) {
-        vonk_input_config back = {.path = "new/{out,other}/*", .format = configs[i].format, .min_partitions = 3};
-        if (back.format == VONK_FORMAT_RECORDS) back.schema = schema_of(VONK_TYPE(int64_t));
-        vonk_str wanted = back.schema ? (vonk_str){(const char *)numbers, sizeof numbers} : BYTES("1|2|3|4|");
-        for (long call = 1, left = 0; !left; call++) {
-            fault.countdown = call;
-            vonk_status saving = save(configs[i], NUMBERS(0, 4), 2), reading = saving ? saving : read_input(back);
-            left = fault.countdown;
-            fault.countdown = 0;
-            assert_true(!reading || (!left && reading == the.err.status));
-            assert_true(reading || vonk_str_equal(as_str(the.text), wanted));
-            if (!saving) {
-                assert_reads(back, wanted);
-                assert_int_equal(count_dir_entries("new"), 1);
-                remove_temp_dir(strdup("new"));
-            }
-            assert_int_equal(count_dir_entries("."), 0);
-            assert_int_equal(count_dir_entries("/proc/self/fd"), descriptors);
-        }
+        fail_each_call(configs[i], FAULT_MEMORY, false);
+        fail_each_call(configs[i], FAULT_MEMORY, true);
+        fail_each_call(configs[i], FAULT_SYSTEM, false);
     }
 }
 

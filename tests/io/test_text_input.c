@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/cpu.h"
-#include "faults.h"
+#include "faults/faults.h"
 #include "fixture.h"
 
 static vonk_wire_out split_plainly(vonk_str text, vonk_str delimiter, bool skip_header) {
@@ -63,11 +63,11 @@ static void a_long_line_is_not_read_for_each_split(void **state) {
     vonk_str line = {malloc(40 * VONK_MIB), 40 * VONK_MIB};
     memset((char *)line.at, 'x', line.len);
     put_file("in", line);
-    fault.bytes_read = 0;
+    arm_faults(FAULT_SYSTEM, 50000, true); /* reading on from each split to the end would take millions of calls */
     assert_false(read_input((vonk_input_config){.path = "in", .min_partitions = 500}));
+    assert_null(disarm_faults());
     assert_int_equal(the.text.len, line.len + 1);
     assert_memory_equal(the.text.at, line.at, 1000);
-    assert_in_range(fault.bytes_read, line.len, 4 * line.len);
     free((char *)line.at);
 }
 
