@@ -89,10 +89,11 @@ static void before_removal(vonk_sched *s, sched_dataset *dataset) {
 
 void vonk_sched_clear(vonk_sched *s, sched_dataset *dataset) {
     dataset->first_valid_task = s->next_task;
-    bool had_any = dataset->stored;
-    if (had_any) before_removal(s, dataset);
+    /* A store may hold another task's copy in place of a block that was forgotten since. */
+    bool may_hold_data = dataset->stored || (dataset->at && !dataset->shuffle);
+    if (dataset->stored) before_removal(s, dataset);
     vonk_sched_free_pieces(dataset);
-    if (!had_any) return;
+    if (!may_hold_data) return;
     dataset->stored = 0;
     dataset->bytes = 0;
     vonk_sched_review(s, dataset);

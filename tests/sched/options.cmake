@@ -1,0 +1,1 @@
+set(link_options LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
