@@ -3,6 +3,7 @@
 #define VONK_EXEC_TASK_H
 
 #include "exec/accumulators.h"
+#include "base/properties.h"
 #include "graph/action.h"
 #include "store/store.h"
 
@@ -40,6 +41,11 @@ struct vonk_task_spec {
     const vonk_action *action;   /* a result task runs this */
     const atomic_bool *killed;   /* may be NULL */
     size_t stack_bytes;          /* free on the calling thread; a deeper pipeline fails with VONK_ELIMIT */
+
+    /* Only for the task to look at. */
+    int64_t stage_id;
+    int32_t stage_attempt, task_count; /* the latter of that attempt */
+    const vonk_properties *properties; /* the job's local properties; may be NULL */
 };
 
 /* The stack that a task's thread should have, for the documented depth of a stage. Untouched pages cost nothing. */
@@ -75,6 +81,8 @@ void vonk_task_report_free(vonk_task_report *report);
 
 /* Whether the calling thread is running a task. */
 bool vonk_in_task(void);
+/* The task that the calling thread is running, or NULL. Safe in a signal handler. */
+const vonk_task_spec *vonk_current_task(void);
 /* For a crash handler: the user's function that this thread is in, or NULL. */
 const vonk_code *vonk_running_code(void);
 

@@ -72,4 +72,6 @@ void vonk_on_task_end(void (*fn)(void *), void *arg) {
 
 bool vonk_in_task(void) { return vonk_now.task; }
 
+const vonk_task_spec *vonk_current_task(void) { return vonk_now.task ? vonk_now.task->spec : NULL; }
+
 const vonk_code *vonk_running_code(void) { return vonk_now.code; }
