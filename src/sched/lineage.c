@@ -62,10 +62,9 @@ sched_dataset *vonk_sched_mirror(vonk_sched *s, const vonk_node *node) {
     return root;
 }
 
-/* A spent shuffle has outputs that nobody will read unless something else is lost. */
+/* A spent dataset has map outputs or cached partitions that nobody will read unless something else is lost. */
 static void update_spent(vonk_sched *s, sched_dataset *dataset) {
-    uint64_t weight =
-        dataset->shuffle && !dataset->wants ? dataset->bytes + (uint64_t)dataset->stored * PIECE_OVERHEAD_BYTES : 0;
+    uint64_t weight = !dataset->wants ? dataset->bytes + (uint64_t)dataset->stored * PIECE_OVERHEAD_BYTES : 0;
     if (weight && !dataset->spent_bytes) TAILQ_INSERT_TAIL(&s->spent, dataset, among_spent);
     if (!weight && dataset->spent_bytes) TAILQ_REMOVE(&s->spent, dataset, among_spent);
     s->spent_bytes += weight - dataset->spent_bytes;

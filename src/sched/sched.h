@@ -32,9 +32,9 @@ typedef struct {
     void (*act)(void *owner, const vonk_command *command);
     void (*listen)(void *owner, const vonk_sched_record *record); /* may be NULL */
 
-    /* One executor that cannot be lost: no checksums, locality or speculation, and spent shuffles go at once. */
+    /* One executor that cannot be lost: no checksums, locality or speculation, and spent data goes at once. */
     bool local;
-    /* Otherwise spent shuffles, which only a recovery could use, go oldest first when together they pass this. */
+    /* Otherwise spent shuffles and caches, which only a recovery could use, go oldest first once they pass this. */
     uint64_t spent_shuffle_bytes;
     int64_t most_slots;         /* that there can ever be, or 0 if unknown; a larger barrier stage fails */
     int64_t retry_delay_ms;     /* after a fetch failure, so that one loss costs one round */
