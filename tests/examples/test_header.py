@@ -62,6 +62,6 @@ def test_a_function_on_the_wrong_type_names_both_types_and_the_line(tmp_path):
 
 def test_the_shared_library_exports_only_the_public_api():
     headers = "".join(path.read_text() for path in (ROOT / "include").rglob("*.h"))
-    declared = set(re.findall(r"^VONK_API [^(]*?(\w+)\(", headers, re.MULTILINE))
+    declared = set(re.findall(r"VONK_API [^(;]*?(vonk_\w+)(?:[(;]| __attribute__)", headers))
     listing = run(["nm", "--dynamic", "--defined-only", "--format=just-symbols", BUILD / "libvonk.so"])
     assert set(listing.stdout.split()) == declared
