@@ -1,0 +1,20 @@
+/* The subcommands of `vonk`. Each has a file of its own and a row in main.c. */
+#ifndef VONK_CLI_COMMANDS_H
+#define VONK_CLI_COMMANDS_H
+
+#include "base/error.h"
+
+enum { VONK_EXIT_USAGE = 2 };
+
+/* argv[0] is the subcommand's name. Each returns an exit status. */
+int vonk_submit_command(int argc, char **argv);
+
+/* Returns the exit status. */
+int vonk_print_version(void);
+/* Prints the error, and where help for `command` is. Returns VONK_EXIT_USAGE. */
+int vonk_refuse_usage(const char *command, const vonk_error *err);
+/* Becomes the program argv[0], which is looked for as spark-submit and then as a shell would. If that fails it says
+ * why, and returns a shell's exit status for it. */
+int vonk_become(char **argv);
+
+#endif

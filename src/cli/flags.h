@@ -1,0 +1,16 @@
+/* spark-submit's flags, for every subcommand that starts a driver. */
+#ifndef VONK_CLI_FLAGS_H
+#define VONK_CLI_FLAGS_H
+
+#include "base/properties.h"
+#include "cli/commands.h"
+
+/* Reads the flags that follow argv[0] and puts their settings in the environment, where vonk_start finds them. Returns
+ * the words after the flags, which may be none. After --help, which prints `usage` and then the flags, after --version
+ * and after a mistake it returns NULL, and the command should end with *exit_status. */
+char **vonk_apply_flags(char **argv, const char *usage, int *exit_status);
+
+/* properties_file.c. Adds the entries of a Java properties file, such as spark-defaults.conf. */
+vonk_status vonk_read_properties_file(const char *path, vonk_properties *properties, vonk_error *err);
+
+#endif
