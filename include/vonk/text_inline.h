@@ -40,7 +40,7 @@ typedef struct {
 VONK_API vonk_scanned_ vonk_any_number_(vonk_str line, char sep, vonk_kind kind);
 VONK_API vonk_scanned_ vonk_row_number_(vonk_str rest, char sep, vonk_kind kind, size_t index, size_t count);
 VONK_API vonk_str vonk_any_word_(vonk_str line); /* empty, at the end of the line, if there is none */
-/* Like vonk_quick_integer_, for up to 19 digits around a point. */
+/* Like vonk_quick_integer_, for up to 19 significant digits. */
 VONK_API vonk_scanned_ vonk_quick_float_(vonk_str text);
 
 /* The integer that `text` starts with, if it is written in the usual way. If it has to be all of the text, say so with

@@ -41,10 +41,12 @@ vonk_scanned_ vonk_row_number_(vonk_str rest, char sep, vonk_kind kind, size_t i
         if (number.separated == (index + 1 < count)) return (vonk_scanned_){number.used, number.bits};
         vonk_consume_(&rest, number.used);
         fail_at_count(rest, sep, index + 1, count);
-    } else if (index && sep == ' ' && !vonk_trim(rest).len) {
-        fail_at_count(rest, sep, index, count);
     } else if (index || vonk_trim(rest).len) {
-        fail_at_field(rest, sep, kind, index);
+        size_t found = index + vonk_split(rest, sep, NULL, 0); /* too few is what another separator looks like */
+        if (found < count)
+            fail_at_count(rest, sep, found, count);
+        else
+            fail_at_field(rest, sep, kind, index);
     }
     return (vonk_scanned_){0, 0};
 }

@@ -122,10 +122,37 @@ static char *print_other(vonk_print_sink *sink, char *out, const step *s, const 
     }
 }
 
+/* Rows of nothing but integers need no steps. This prints as many as surely fit, and leaves the rest in `rows`. */
+__attribute__((noinline)) static void print_integers(const vonk_printer *printer, size_t count, vonk_batch *rows,
+                                                     vonk_print_sink *sink) {
+    const size_t most_bytes = count * (VONK_NUMBER_ROOM + 1), step_bytes = rows->step;
+    const char separator = printer->separator.at[0];
+    char *out = sink->at;
+    const char *row = rows->at;
+    size_t fitting = vonk_min(rows->count, (size_t)(sink->full - out) / most_bytes);
+    for (size_t i = 0; i < fitting; i++, row += step_bytes) {
+        for (size_t k = 0; k < count; k++) {
+            out = vonk_format_i64(out, ((const int64_t *)row)[k]);
+            *out++ = separator;
+        }
+        out[-1] = '\n';
+    }
+    sink->at = out;
+    rows->at = row;
+    rows->count -= fitting;
+}
+
+static size_t count_integers(const vonk_printer *printer) {
+    for (size_t i = 0; i < printer->steps.len; i++)
+        if (printer->steps.at[i].kind != VONK_KIND_I64 || printer->steps.at[i].offset != i * sizeof(int64_t)) return 0;
+    return printer->separator.len == 1 ? printer->steps.len : 0;
+}
+
 void vonk_print(const vonk_printer *printer, const vonk_batch *batch, vonk_print_sink *sink) {
     const step *steps = printer->steps.at;
-    const size_t step_count = printer->steps.len;
-    const vonk_batch rows = *batch;
+    const size_t step_count = printer->steps.len, integers = count_integers(printer);
+    vonk_batch rows = *batch;
+    if (integers) print_integers(printer, integers, &rows, sink);
     char *out = sink->at;
     for (size_t i = 0; i < rows.count; i++) out = print_steps(sink, out, steps, step_count, vonk_batch_row(&rows, i));
     sink->at = out;

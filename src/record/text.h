@@ -40,41 +40,41 @@ enum { VONK_NUMBER_ROOM = 48 };
 char *vonk_format_f64(char *out, double value);
 char *vonk_format_f32(char *out, float value);
 
-/* "0000" to "9999". */
+/* "0000" to "9999", and 10^0 to 10^19. */
 extern const char vonk_four_digits[] __attribute__((visibility("hidden")));
+extern const uint64_t vonk_powers_of_ten[20] __attribute__((visibility("hidden")));
 
-/* The digits of a value below 10^8, the first in the lowest byte. */
-VONK_ALWAYS_INLINE uint64_t vonk_eight_digits(uint64_t value) {
+VONK_ALWAYS_INLINE size_t vonk_count_digits(uint64_t value) {
+    size_t fewest = (size_t)(64 - __builtin_clzll(value | 1)) * 1233 >> 12; /* log10(2) is about 1233 / 4096 */
+    return fewest + ((value | 1) >= vonk_powers_of_ten[fewest]);
+}
+
+/* Writes the last `count` of the eight digits of a value below 10^8. */
+VONK_ALWAYS_INLINE void vonk_put_digits(char *out, uint64_t value, size_t count) {
     uint64_t high = (uint32_t)value / 10000;
     uint32_t first, second;
     memcpy(&first, vonk_four_digits + 4 * high, 4);
     memcpy(&second, vonk_four_digits + 4 * (value - high * 10000), 4);
-    return first | (uint64_t)second << 32;
+    vonk_store_u64(out, (first | (uint64_t)second << 32) >> (64 - 8 * count));
 }
 
-VONK_ALWAYS_INLINE char *vonk_format_8_digits(char *out, uint64_t value) {
-    vonk_store_u64(out, vonk_eight_digits(value));
-    return out + 8;
-}
-
-VONK_ALWAYS_INLINE char *vonk_format_up_to_8_digits(char *out, uint64_t value) {
-    uint64_t digits = vonk_eight_digits(value);
-    size_t zero_bits = (size_t)__builtin_ctzll(digits ^ 0x0030303030303030U) & 56;
-    vonk_store_u64(out, digits >> zero_bits);
-    return out + 8 - zero_bits / 8;
-}
-
+/* The length comes first and by a short way, so that the next field need not wait for these digits. */
 VONK_ALWAYS_INLINE char *vonk_format_u64(char *out, uint64_t value) {
     const uint64_t e8 = 100000000;
-    if (value < e8) return vonk_format_up_to_8_digits(out, value);
-    uint64_t high = value / e8;
-    if (high < e8) {
-        out = vonk_format_up_to_8_digits(out, high);
-    } else {
-        out = vonk_format_up_to_8_digits(out, high / e8);
-        out = vonk_format_8_digits(out, high % e8);
+    size_t count = vonk_count_digits(value);
+    if (value < e8) {
+        vonk_put_digits(out, value, count);
+        return out + count;
     }
-    return vonk_format_8_digits(out, value - high * e8);
+    uint64_t high = value / e8;
+    if (value < e8 * e8) {
+        vonk_put_digits(out, high, count - 8);
+    } else {
+        vonk_put_digits(out, high / e8, count - 16);
+        vonk_put_digits(out + count - 16, high % e8, 8);
+    }
+    vonk_put_digits(out + count - 8, value - high * e8, 8);
+    return out + count;
 }
 
 VONK_ALWAYS_INLINE char *vonk_format_i64(char *out, int64_t value) {

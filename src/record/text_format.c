@@ -12,6 +12,27 @@ const char vonk_four_digits[] =
     THREE("0") THREE("1") THREE("2") THREE("3") THREE("4") THREE("5") THREE("6") THREE("7") THREE("8") THREE("9");
 /* clang-format on */
 
+const uint64_t vonk_powers_of_ten[20] = {1U,
+                                         10U,
+                                         100U,
+                                         1000U,
+                                         10000U,
+                                         100000U,
+                                         1000000U,
+                                         10000000U,
+                                         100000000U,
+                                         1000000000U,
+                                         10000000000U,
+                                         100000000000U,
+                                         1000000000000U,
+                                         10000000000000U,
+                                         100000000000000U,
+                                         1000000000000000U,
+                                         10000000000000000U,
+                                         100000000000000000U,
+                                         1000000000000000000U,
+                                         10000000000000000000U};
+
 /* Rewrites d.ddde+XX in place, without the exponent if that is from -4 to 15. */
 static char *lay_out(char *out, char *end) {
     if (end[-4] != 'e') return end;

@@ -21,36 +21,33 @@ const vonk_constants_ vonk_scan_constants_ = {
 
 __extension__ typedef unsigned __int128 uint128;
 
-/* 1 / ten_to_the is just above, or exactly, reciprocal / 2^(63 + bits), and the reciprocal has its top bit set. */
+/* 1 / 10^n is just above, or exactly, reciprocal / 2^(63 + bits), and the reciprocal has its top bit set. */
 typedef struct {
-    uint64_t ten_to_the, reciprocal;
+    uint64_t reciprocal;
     int bits;
 } power;
 
-#define POWER(ten_to_the, bits) \
-    { ten_to_the##U, (uint64_t)(((uint128)1 << (63 + (bits))) / ten_to_the##U), bits }
+/* `five` is 5^n, and `width` the bits of 5^n - 1. */
+#define POWER(n, five, width) \
+    { (uint64_t)(((uint128)1 << (63 + (width))) / (five)), (n) + (width) }
+/* clang-format off */
 static const power powers[] = {
-    POWER(1, 0),
-    POWER(10, 4),
-    POWER(100, 7),
-    POWER(1000, 10),
-    POWER(10000, 14),
-    POWER(100000, 17),
-    POWER(1000000, 20),
-    POWER(10000000, 24),
-    POWER(100000000, 27),
-    POWER(1000000000, 30),
-    POWER(10000000000, 34),
-    POWER(100000000000, 37),
-    POWER(1000000000000, 40),
-    POWER(10000000000000, 44),
-    POWER(100000000000000, 47),
-    POWER(1000000000000000, 50),
-    POWER(10000000000000000, 54),
-    POWER(100000000000000000, 57),
-    POWER(1000000000000000000, 60),
-    POWER(10000000000000000000, 64),
+    POWER(0, 1, 0), POWER(1, 5, 3),
+    POWER(2, 25, 5), POWER(3, 125, 7),
+    POWER(4, 625, 10), POWER(5, 3125, 12),
+    POWER(6, 15625, 14), POWER(7, 78125, 17),
+    POWER(8, 390625, 19), POWER(9, 1953125, 21),
+    POWER(10, 9765625, 24), POWER(11, 48828125, 26),
+    POWER(12, 244140625, 28), POWER(13, 1220703125, 31),
+    POWER(14, 6103515625, 33), POWER(15, 30517578125, 35),
+    POWER(16, 152587890625, 38), POWER(17, 762939453125, 40),
+    POWER(18, 3814697265625, 42), POWER(19, 19073486328125, 45),
+    POWER(20, 95367431640625, 47), POWER(21, 476837158203125, 49),
+    POWER(22, 2384185791015625, 52), POWER(23, 11920928955078125, 54),
+    POWER(24, 59604644775390625, 56), POWER(25, 298023223876953125, 59),
+    POWER(26, 1490116119384765625, 61), POWER(27, 7450580596923828125, 63),
 };
+/* clang-format on */
 
 /* The double nearest to digits / 10^decimals. The true product lies less than 2 above the one computed, so this is
  * exact unless that is so close to halfway between two doubles; then, once in 700, it returns false. */
@@ -73,35 +70,53 @@ static inline uint64_t fold_around_point(const char *end, size_t count, size_t d
     return vonk_fold_16_(
         _mm_or_si128(_mm_and_si128(vonk_load_16_(end - 16), after), _mm_and_si128(vonk_load_16_(end - 17), before)));
 #else
-    return vonk_fold_digits_(end - decimals - 1, count - decimals) * powers[decimals].ten_to_the +
+    return vonk_fold_digits_(end - decimals - 1, count - decimals) * vonk_powers_of_ten[decimals] +
            vonk_fold_digits_(end, decimals);
 #endif
+}
+
+/* Any float of up to 19 significant digits, scaled by 10^0 to 10^-27. `used` is the length before any exponent. */
+__attribute__((noinline)) static vonk_scanned_ long_float(vonk_str text, size_t point, size_t used) {
+    const vonk_scanned_ none = {0, 0};
+    uint64_t minus = *text.at == '-', bits = 0;
+    size_t wholes = point - minus, decimals = used - point - (used > point), last = vonk_min(decimals, 16);
+    if (wholes > 16) return none;
+    if (wholes + decimals > 19 &&
+        (wholes > 1 || text.at[minus] != '0' || decimals > 19 + (size_t)(text.at[point + 1] == '0')))
+        return none;
+    uint64_t digits = vonk_fold_digits_(text.at + point, wholes) * vonk_powers_of_ten[vonk_min(decimals, 19)] +
+                      vonk_fold_4_(text.at + point + 1, decimals - last) * vonk_powers_of_ten[16] +
+                      vonk_fold_digits_(text.at + used, last);
+
+    const char *exponent = text.at + used;
+    if ((*exponent | 0x20) == 'e') { /* only as printf writes it: e-05 or e+12 */
+        used += 4;
+        if (used > text.len || (exponent[1] != '-' && exponent[1] != '+') || (vonk_digit_mask_(exponent + 2) & 7) != 3)
+            return none;
+        decimals += vonk_fold_4_(exponent + 2, 2) * (uint64_t)(exponent[1] == '-' ? 1 : -1);
+    }
+    if (decimals >= VONK_LENGTH(powers) || !nearest_double(digits, decimals, &bits)) return none;
+    return (vonk_scanned_){used, bits | minus << 63};
 }
 
 vonk_scanned_ vonk_quick_float_(vonk_str text) {
     static const double exact_powers[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13};
     const vonk_scanned_ none = {0, 0};
     if (!vonk_in_window_(text.at)) return none;
-    uint64_t minus = *text.at == '-', stops = ~(vonk_digit_mask_(text.at) | minus), bits = 0;
+    uint64_t minus = *text.at == '-', stops = ~(vonk_digit_mask_(text.at) | minus);
     size_t point = (size_t)__builtin_ctzll(stops), used = point, decimals = 0;
     if (VONK_LIKELY(text.at[point] == '.')) {
         used = (size_t)__builtin_ctzll(stops & (stops - 1));
         decimals = used - point - 1;
     }
-    size_t wholes = point - minus, count = wholes + decimals;
-    if (VONK_UNLIKELY(!wholes || used > text.len || (text.at[used] | 0x20) == 'e')) return none;
+    size_t count = point - minus + decimals;
+    if (VONK_UNLIKELY(point == minus || used > text.len)) return none;
+    if (count > VONK_LENGTH(exact_powers) || (text.at[used] | 0x20) == 'e') return long_float(text, point, used);
 
-    if (count <= VONK_LENGTH(exact_powers)) { /* both numbers are exact as doubles, so one division rounds correctly */
-        double value = (double)(int64_t)fold_around_point(text.at + point + 1 + decimals, count, decimals);
-        value /= exact_powers[decimals];
-        return (vonk_scanned_){used, vonk_load_u64(&value) | minus << 63};
-    }
-    if (VONK_UNLIKELY(wholes > 16 || count > 19 + (size_t)(text.at[minus] == '0'))) return none;
-    size_t last = vonk_min(decimals, 16);
-    uint64_t digits = vonk_fold_digits_(text.at + point, wholes) * powers[decimals].ten_to_the +
-                      vonk_fold_4_(text.at + point + 1, decimals - last) * powers[16].ten_to_the +
-                      vonk_fold_digits_(text.at + used, last);
-    return nearest_double(digits, decimals, &bits) ? (vonk_scanned_){used, bits | minus << 63} : none;
+    /* Both numbers are exact as doubles, so one division rounds correctly. */
+    double value = (double)(int64_t)fold_around_point(text.at + point + 1 + decimals, count, decimals);
+    value /= exact_powers[decimals];
+    return (vonk_scanned_){used, vonk_load_u64(&value) | minus << 63};
 }
 
 /* Whether a number that no double holds is tiny rather than huge. */

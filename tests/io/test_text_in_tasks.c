@@ -50,7 +50,7 @@ static void rows_are_strict_and_name_the_cause(void **state) {
         {"", ',', false, "blank"},
         {" \t", ',', true, "blank"},
         {"key,value", ',', false, "field 1, 'key', is not a number"},
-        {"1;2", ',', false, "field 1, '1;2', is not a number"},
+        {"1;2", ',', false, "expected 2 separated by ',', found 1"},
         {"1,2x", ',', false, "field 2, '2x', is not a number"},
         {"1,2 3", ',', true, "field 2, '2 3', is not a number"},
         {"1,-", ',', false, "field 2, '-', is not a number"},

@@ -82,7 +82,7 @@ VONK_RECORD(Everything, (Small, small), (MaybeNamed, named), (Floats, floats), (
 
 typedef struct {
     vonk_print_sink sink;
-    char *buffer, all[1000];
+    char *buffer, all[2000];
     size_t len;
 } collector;
 
@@ -94,6 +94,23 @@ static void collect(vonk_print_sink *sink) {
     memmove(lines->buffer, lines->buffer + taken, held - taken);
     lines->len += taken;
     sink->at -= taken;
+}
+
+static void assert_prints(vonk_span records, const char *separator, const char *wanted) {
+    vonk_error err = {0};
+    vonk_schemas *schemas = vonk_schemas_create();
+    vonk_printer printer;
+    assert_false(vonk_printer_init(&printer, vonk_schema_of(schemas, records.type, &err), vonk_cstr(separator), &err));
+    for (size_t room = 1; room < 800; room++) {
+        collector lines = {.buffer = malloc(room + VONK_PADDING)};
+        lines.sink = (vonk_print_sink){lines.buffer, lines.buffer + room, collect};
+        vonk_print(&printer, &(vonk_batch){records.at, records.type->size, records.len}, &lines.sink);
+        collect(&lines.sink);
+        assert_string_equal(lines.all, wanted);
+        free(lines.buffer);
+    }
+    vonk_printer_free(&printer);
+    vonk_schemas_destroy(schemas);
 }
 
 static void records_print_through_any_buffer(void **state) {
@@ -109,24 +126,23 @@ static void records_print_through_any_buffer(void **state) {
         {{0}, {false, {{NULL, 99}, true}}, {{0, 0}}, {NULL, 0}, -1e300},
         {{0}, {true, {{NULL, 0}, false}}, {{0, 0}}, {groups + 1, 1}, 3},
     };
-    vonk_error err = {0};
-    vonk_schemas *schemas = vonk_schemas_create();
-    vonk_printer printer;
-    assert_false(
-        vonk_printer_init(&printer, vonk_schema_of(schemas, VONK_TYPE(Everything), &err), vonk_cstr("::"), &err));
-    for (size_t room = 1; room < 400; room++) {
-        collector lines = {.buffer = malloc(room + VONK_PADDING)};
-        lines.sink = (vonk_print_sink){lines.buffer, lines.buffer + room, collect};
-        vonk_print(&printer, &(vonk_batch){(const char *)records, sizeof *records, VONK_LENGTH(records)}, &lines.sink);
-        collect(&lines.sink);
-        assert_string_equal(lines.all, "-128::-32768::-2147483648::255::65535::4294967295::18446744073709551615::"
-                                       "a longer name::true::0.1,-2.0::-9223372036854775808,0,7::0.25\n"
-                                       "0::0::0::0::0::0::0::::::0.0,0.0::::-1e+300\n"
-                                       "0::0::0::0::0::0::0::::false::0.0,0.0::7::3.0\n");
-        free(lines.buffer);
-    }
-    vonk_printer_free(&printer);
-    vonk_schemas_destroy(schemas);
+    assert_prints(vonk_span_Everything(records, VONK_LENGTH(records)), "::",
+                  "-128::-32768::-2147483648::255::65535::4294967295::18446744073709551615::"
+                  "a longer name::true::0.1,-2.0::-9223372036854775808,0,7::0.25\n"
+                  "0::0::0::0::0::0::0::::::0.0,0.0::::-1e+300\n"
+                  "0::0::0::0::0::0::0::::false::0.0,0.0::7::3.0\n");
+}
+
+VONK_RECORD(Pair, (int64_t, a), (int64_t, b));
+VONK_RECORD(Nested, (int64_t, key), (Pair, pair));
+
+static void rows_of_integers(void **state) {
+    (void)state;
+    const Nested rows[] = {{INT64_MIN, {INT64_MIN, INT64_MAX}}, {0, {-1, 100000000}}, {1, {2, 3}}};
+    assert_prints(vonk_span_Nested(rows, 3), ";",
+                  "-9223372036854775808;-9223372036854775808;9223372036854775807\n0;-1;100000000\n1;2;3\n");
+    assert_prints(vonk_span_Nested(rows + 2, 1), ", ", "1, 2, 3\n");
+    assert_prints(vonk_span_Nested(rows + 2, 1), "", "123\n");
 }
 
 static void excerpts_stay_plain_text(void **state) {
@@ -142,6 +158,7 @@ int main(void) {
         cmocka_unit_test(floats_look_like_pythons),
         cmocka_unit_test(floats_are_shortest_and_read_back),
         cmocka_unit_test(records_print_through_any_buffer),
+        cmocka_unit_test(rows_of_integers),
         cmocka_unit_test(excerpts_stay_plain_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -91,7 +91,8 @@ static void check_every_kind(const char *text, char sep) {
 static void numbers_at_the_edges(void **state) {
     (void)state;
     char edges[] =
-        "0 -0 - + +5 +-5 --5 -+5 . .5 5. -.5 1e 1e+ 1e5 1E-5 9223372036854775807 9223372036854775808 "
+        "0 -0 - + +5 +-5 --5 -+5 . .5 5. -.5 1e 1e+ 1e5 1E-5 1e+00 1.5e+01 1.5e+02 1.e-01 1e-005 1e-27 1e-28 "
+        "9223372036854775807 9223372036854775808 "
         "-9223372036854775808 -9223372036854775809 18446744073709551615 18446744073709551616 "
         "18449999999999999999 18450000000000000000 99999999999999999999 000000000000000000000000000000000007 "
         "1e308 1e309 -1e309 1e-323 1e-324 -1e-400 0.001e312 100000e-330 1e99999999999999999999 "
@@ -123,9 +124,9 @@ static void floats_round_correctly(void **state) {
     (void)state;
     for (int round = 0; round < ROUNDS; round++) {
         char text[64];
-        double value = ldexp((double)(vonk_random(&seed) >> 11), -(int)below(64));
+        double value = ldexp((double)(vonk_random(&seed) >> 11), -(int)below(100));
         long double halfway = ((long double)value + nextafter(value, INFINITY)) / 2;
-        (void)snprintf(text, sizeof text, "%.*Lg", 13 + (int)below(7), round % 2 ? halfway : value);
+        (void)snprintf(text, sizeof text, round % 3 ? "%.*Lg" : "%.*Le", (int)below(21), round % 2 ? halfway : value);
         check_number(text, ',', VONK_KIND_F64);
     }
 }
