@@ -71,7 +71,7 @@ sched_entry *vonk_sched_live_entry(const sched_stage *stage, int32_t position) {
 }
 
 bool vonk_sched_check_barrier(vonk_sched *s, sched_attempt *attempt) {
-    int64_t most = s->roster_final ? s->slots : s->config.most_slots;
+    int64_t most = s->roster_final || s->config.local ? s->slots : s->config.most_slots;
     if (!attempt->live || !attempt->info.barrier || !most || attempt->info.task_count <= most) return true;
     vonk_error reason;
     vonk_error_set(&reason, VONK_ELIMIT,

@@ -29,6 +29,7 @@ static void configure(vonk_sched *s, const vonk_sched_config *config) {
     s->config = *config;
     s->config.pools = NULL;
     s->config.speculation.enabled &= !config->local;
+    if (config->local) s->config.retry_delay_ms = 0;
     if (config->task_cpus < 1) s->config.task_cpus = 1;
     clamp_ms(&s->config.retry_delay_ms, 0);
     clamp_ms(&s->config.process_wait_ms, 0);

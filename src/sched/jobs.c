@@ -14,7 +14,7 @@ static void release_caller(vonk_sched *s, int64_t id, void *data, const vonk_err
 
 static vonk_status check(const vonk_sched *s, const vonk_job_spec *spec, vonk_error *err) {
     if (s->broken) return vonk_error_nomem(err);
-    if (s->stopped) return vonk_error_set(err, VONK_ECANCELLED, "Job refused because the context was stopped");
+    if (s->stopped) return vonk_error_set(err, VONK_ECANCELLED, "the context was stopped, so it runs no more jobs");
     if (spec->count < 0) return vonk_error_set(err, VONK_EINVAL, "a job cannot have %d partitions", spec->count);
     for (int32_t i = 0; i < spec->count; i++) {
         int32_t partition = spec->partitions ? spec->partitions[i] : i;

@@ -32,7 +32,8 @@ typedef struct {
     void (*act)(void *owner, const vonk_command *command);
     void (*listen)(void *owner, const vonk_sched_record *record); /* may be NULL */
 
-    /* One executor that cannot be lost: no checksums, locality or speculation, and spent data goes at once. */
+    /* One executor that cannot be lost: no checksums, locality, speculation or retry delay, so no timer once it is
+     * added. Spent data goes at once. */
     bool local;
     /* Otherwise spent shuffles and caches, which only a recovery could use, go oldest first once they pass this. */
     uint64_t spent_shuffle_bytes;

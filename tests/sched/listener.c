@@ -15,14 +15,15 @@ static void open_attempt(test_world *world, vonk_attempt_info *info, vonk_error 
     }
     test_attempt *attempt = info->data = test_zeroed(1, sizeof *attempt);
     attempt->info = info;
+    attempt->at = world->attempts.len;
     TEST_PUSH(&world->attempts, attempt);
 }
 
 static void close_attempt(test_world *world, test_attempt *attempt) {
     WORLD_EXPECT(world, "I13", attempt->completed && !attempt->open_tasks);
-    size_t i = 0;
-    while (world->attempts.at[i] != attempt) i++;
-    world->attempts.at[i] = world->attempts.at[--world->attempts.len];
+    test_attempt *last = world->attempts.at[--world->attempts.len];
+    world->attempts.at[attempt->at] = last;
+    last->at = attempt->at;
     free(attempt);
 }
 
@@ -38,7 +39,7 @@ static void launch(test_world *world, vonk_task_info *info) {
     task->info = info;
     task->at = world->tasks.len;
     TEST_PUSH(&world->tasks, task);
-    remember(world, info->attempt->stage_id << 32 | info->partition << 16 | info->executor);
+    remember(world, info->attempt->stage_id << 40 | (int64_t)info->partition << 16 | info->executor);
 }
 
 static void kill_task(test_world *world, const vonk_task_info *info) {

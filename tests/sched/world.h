@@ -48,6 +48,7 @@ typedef struct {
 
 typedef struct {
     const vonk_attempt_info *info;
+    size_t at; /* among the open attempts */
     bool submitted, completed;
     int open_tasks;
 } test_attempt;
