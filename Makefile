@@ -1,6 +1,6 @@
 # The front door to CMake. To build and run one test:
 #   make build/asan/build.ninja && ninja -C build/asan tests/base/test_vec && build/asan/tests/base/test_vec
-.PHONY: all demo test test-asan test-tsan test-programs lint lint-c lint-python format bench clean
+.PHONY: all demo test test-asan test-tsan test-programs lint lint-c lint-python format bench simulate clean
 MAKEFLAGS += --no-print-directory
 JOBS ?= $(shell nproc)
 TEXT = /usr/share/common-licenses
@@ -66,6 +66,13 @@ build/asan/build.ninja: SANITIZE = address,undefined
 build/tsan/build.ninja: SANITIZE = thread
 build/build.ninja build/asan/build.ninja build/tsan/build.ninja:
 	cmake -S . -B $(@D) -G Ninja -DVONK_SANITIZE=$(SANITIZE)
+
+# The scheduler under random graphs, jobs and faults. To repeat one seed: make simulate FIRST_SEED=35 SEEDS=1
+FIRST_SEED ?= 0
+SEEDS ?= 1000000
+simulate: build/build.ninja
+	ninja -C build -j $(JOBS) tests/sched/programs/simulate
+	build/tests/sched/programs/simulate $(FIRST_SEED) $(SEEDS)
 
 clean:
 	rm -rf build
