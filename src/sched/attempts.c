@@ -81,13 +81,17 @@ bool vonk_sched_check_barrier(vonk_sched *s, sched_attempt *attempt) {
     return false;
 }
 
-/* A task may be about to read a shuffle that nothing else wants any more, or to add to the one it writes. */
-static void pin_shuffles(vonk_sched *s, sched_attempt *attempt) {
-    for (size_t i = 0; i <= s->walked.len; i++) {
-        sched_dataset *dataset = i < s->walked.len ? s->walked.at[i] : attempt->stage->shuffle;
-        if (dataset && dataset->shuffle && sched_got(s, vonk_vec_push(&attempt->pins, dataset)))
-            vonk_sched_pin(s, dataset);
+static void pin(vonk_sched *s, sched_attempt *attempt, sched_dataset *dataset) {
+    if (sched_got(s, vonk_vec_push(&attempt->pins, dataset))) vonk_sched_pin(s, dataset);
+}
+
+/* A task may be about to read data that nothing else wants any more, or to add to the shuffle it writes. */
+static void pin_data(vonk_sched *s, sched_attempt *attempt) {
+    for (size_t i = 0; i < s->walked.len; i++) {
+        sched_dataset *input = s->walked.at[i];
+        if (input->shuffle || input->stored || input->node->keep) pin(s, attempt, input);
     }
+    if (attempt->stage->shuffle) pin(s, attempt, attempt->stage->shuffle);
 }
 
 static void queue_undone(vonk_sched *s, sched_attempt *attempt) {
@@ -130,7 +134,7 @@ static sched_attempt *new_attempt(vonk_sched *s, sched_stage *stage, const sched
     attempt->undone = stage->positions - (stage->job ? stage->job->held : stage->shuffle->stored);
     attempt->entries = sched_zeroed(s, attempt->undone, sizeof *attempt->entries);
     if (!s->broken && sched_got(s, vonk_sched_walk(s, stage->last, WALK_INPUTS, &s->walked))) {
-        pin_shuffles(s, attempt);
+        pin_data(s, attempt);
         queue_undone(s, attempt);
     }
     if (!s->broken) return attempt;

@@ -188,7 +188,7 @@ struct sched_attempt {
     int64_t shuffle_id; /* in a map stage */
     sched_pool *pool;
     bool live, opened, interrupt;
-    sched_datasets pins; /* the shuffles it reads and writes */
+    sched_datasets pins; /* the shuffles and cached nodes that it reads and writes */
 
     sched_entry *entries; /* ascending by position */
     int32_t undone, running;

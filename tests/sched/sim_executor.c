@@ -54,6 +54,12 @@ static const sim_stored *find(const simulation *sim, bool is_output, int64_t id,
     return NULL;
 }
 
+static bool is_registered(const simulation *sim, const sim_stored *stored) {
+    if (stored->is_output)
+        return sim->world.shuffles.at[stored->id]->last[stored->partition].task_id == stored->task_id;
+    return vonk_sched_cached_at(sim->world.sched, stored->id, stored->partition).task_id == stored->task_id;
+}
+
 static void read_stored(simulation *sim, const sim_stored *stored, sim_value *into) {
     if (sim->any_fickle) add_versions(sim, into, &stored->value, shuffles_in(sim, stored));
 }
@@ -85,11 +91,24 @@ static void cache(simulation *sim, const vonk_task_info *task, sim_run *run, von
     run->cached[run->end.cached_count++] = block;
 }
 
+static uint64_t block_bit(int64_t node_id, int32_t partition) {
+    return (uint64_t)1 << (node_id * SIM_PARTITIONS + partition);
+}
+
+/* A real task takes time: it may look for a block before that is there, and read the parents much later. */
+static void overlook_later_blocks(simulation *sim, test_task *task) {
+    task->overlooked = UINT64_MAX;
+    for (size_t i = 0; i < sim->store.len; i++)
+        if (!sim->store.at[i].is_output && is_registered(sim, &sim->store.at[i]))
+            task->overlooked &= ~block_bit(sim->store.at[i].id, sim->store.at[i].partition);
+}
+
 static bool compute(simulation *sim, const vonk_task_info *task, sim_run *run, const vonk_node *node, int32_t partition,
                     uint64_t *content) {
     const sim_stored *cached =
         find(sim, false, node->id, partition, vonk_sched_cached_at(sim->world.sched, node->id, partition));
-    if (cached && is_reachable(sim, cached)) {
+    bool overlooked = ((const test_task *)task->data)->overlooked & block_bit(node->id, partition);
+    if (cached && !overlooked && is_reachable(sim, cached)) {
         read_stored(sim, cached, &run->value);
         *content = cached->value.content;
         return true;
@@ -140,7 +159,9 @@ void sim_run_task(simulation *sim, test_task *task) {
         sim->store.len = stored_before;
     else if (info->attempt->shuffle)
         write_output(sim, info, run);
-    sim->totals->fetch_failures += run->end.outcome == VONK_TASK_FETCH_FAILED;
+    if (run->end.outcome != VONK_TASK_FETCH_FAILED) return;
+    sim->totals->fetch_failures++;
+    WORLD_EXPECT(&sim->world, "I7", sim->disturbed || task->killed);
 }
 
 void sim_empty_store(simulation *sim, int32_t executor, bool outputs_too) {
@@ -170,6 +191,7 @@ void sim_on_command(test_world *world, const vonk_command *command) {
     simulation *sim = (simulation *)world;
     switch (command->kind) {
     case VONK_DO_LAUNCH:
+        if (sim_chance(sim, 500)) overlook_later_blocks(sim, command->launch->data);
         sim->totals->tasks++;
         sim->totals->copies += command->launch->speculative;
         break;
@@ -189,12 +211,6 @@ void sim_on_command(test_world *world, const vonk_command *command) {
     case VONK_DO_DROP_NODE: drop(sim, command, false, true); break;
     default: break;
     }
-}
-
-static bool is_registered(const simulation *sim, const sim_stored *stored) {
-    if (stored->is_output)
-        return sim->world.shuffles.at[stored->id]->last[stored->partition].task_id == stored->task_id;
-    return vonk_sched_cached_at(sim->world.sched, stored->id, stored->partition).task_id == stored->task_id;
 }
 
 void sim_check_data(simulation *sim) {

@@ -34,6 +34,7 @@ void sim_draw_config(simulation *sim) {
     sim->faults.task = rates[sim_below(sim, VONK_LENGTH(rates))];
     sim->faults.fetch = config->local ? 0 : rates[sim_below(sim, VONK_LENGTH(rates))] / 3;
     sim->faults.other = rates[sim_below(sim, VONK_LENGTH(rates))];
+    sim->disturbed = sim->faults.fetch;
     sim->any_fickle = !config->local && sim_chance(sim, 500);
 }
 

@@ -91,6 +91,7 @@ static void evict(simulation *sim) {
 static void upset_cluster(simulation *sim) {
     test_world *world = &sim->world;
     unsigned choice = sim_below(sim, 10);
+    sim->disturbed = true;
     if (choice < 2)
         evict(sim);
     else if (world->config.local)
@@ -120,39 +121,48 @@ static void checkpoint(simulation *sim, test_node *node) {
     world_checkpoint(&sim->world, node);
 }
 
+static void discard_data(simulation *sim, test_node *node) {
+    sim->disturbed = true;
+    if (sim_chance(sim, 600))
+        world_unpersist(&sim->world, node);
+    else
+        world_step(&sim->world, (vonk_event){VONK_EVENT_CLEAN_SHUFFLES, .node = &node->node});
+}
+
+static void act_on_node(simulation *sim, test_node *node) {
+    unsigned choice = sim_below(sim, 13);
+    if (choice < 4)
+        node->node.keep = VONK_KEEP_IN_MEMORY;
+    else if (choice < 8)
+        world_hold(&sim->world, node, false);
+    else if (choice < 12)
+        discard_data(sim, node);
+    else
+        checkpoint(sim, node);
+}
+
 static void act_as_user(simulation *sim) {
     test_world *world = &sim->world;
     test_node *node = world->nodes.at[sim_below(sim, world->nodes.len)];
     unsigned choice = sim_below(sim, 20);
-    if (choice < 4 && world->nodes.len < SIM_NODES)
-        sim_add_node(sim);
-    else if (choice == 4 || choice == 5)
+    if (choice < 2)
         cancel(sim);
-    else if (choice == 6)
+    else if (choice < 3)
         world->refuses_tasks = sim_chance(sim, 300);
-    else if (!node->holds)
-        return;
-    else if (choice < 11)
-        node->node.keep = VONK_KEEP_IN_MEMORY;
-    else if (choice < 14)
-        world_hold(world, node, false);
-    else if (choice < 17)
-        world_unpersist(world, node);
-    else if (choice < 19)
-        world_step(world, (vonk_event){VONK_EVENT_CLEAN_SHUFFLES, .node = &node->node});
-    else
-        checkpoint(sim, node);
+    else if (choice < 7 && world->nodes.len < SIM_NODES)
+        sim_add_node(sim);
+    else if (node->holds)
+        act_on_node(sim, node);
 }
 
 static void pass_time(simulation *sim) {
     test_world *world = &sim->world;
     world->now_ms += sim_below(sim, 40);
-    if (world->timer_ms <= world->now_ms)
+    bool skips_ahead = !world->tasks.len && world->timer_ms != VONK_NO_TIMER && sim_chance(sim, 300);
+    if (world->timer_ms <= world->now_ms || skips_ahead)
         world_tick(world);
     else if (world->tasks.len)
         move_task(sim);
-    else if (world->timer_ms != VONK_NO_TIMER && sim_chance(sim, 300))
-        world_tick(world);
 }
 
 static void storm(simulation *sim) {
@@ -214,6 +224,9 @@ uint64_t simulate_seed(uint64_t seed, sim_totals *totals) {
         if (world->config.local) sim_add_executor(sim, SIM_PARTITIONS);
         for (unsigned count = world->config.local ? 0 : 1 + sim_below(sim, 4); count--;) sim_add_executor(sim, 1);
         for (unsigned count = 2 + sim_below(sim, 8); count--;) sim_add_node(sim);
+        /* Like a program that keeps only its last few RDDs. */
+        for (size_t i = sim_chance(sim, 500) ? 0 : SIM_NODES; i + 2 < world->nodes.len; i++)
+            if (sim_chance(sim, 800)) world_hold(world, world->nodes.at[i], false);
         storm(sim);
         calm(sim);
         totals->rollbacks += world->sched->changes - 1;

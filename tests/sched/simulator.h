@@ -48,6 +48,7 @@ typedef struct {
     struct {
         unsigned task, fetch, other;
     } faults;
+    bool disturbed;                        /* data may have gone by other than the scheduler's own choice */
     bool fickle[SIM_SHUFFLES], any_fickle; /* its map tasks are not deterministic */
     bool dead[SIM_EXECUTORS];              /* perhaps not yet known to be */
     uint64_t checkpoints[SIM_NODES][SIM_PARTITIONS];

@@ -85,7 +85,7 @@ void world_add_executor(test_world *world, const char *name, const char *host, i
     snprintf(executor.host, sizeof executor.host, "%s", host);
     TEST_PUSH(&world->executors, executor);
     int32_t id = (int32_t)world->executors.len - 1;
-    world_step(world, (vonk_event){VONK_EVENT_EXECUTOR_ADDED, .executor = {id, cores, host}});
+    world_step(world, (vonk_event){VONK_EVENT_EXECUTOR_ADDED, .executor = {id, cores, .host = host}});
 }
 
 void world_lose_executor(test_world *world, int32_t id, bool crashed) {

@@ -8,6 +8,7 @@
  *   I5   No hang: each job leads to a running or failed stage, and a failed stage has a timer.
  *   I6   Slots are never exceeded, nor free while a queued task may use them; waiting for a place has a timer.
  *   I7   Nothing is registered on a lost executor or from before a wipe; the epoch rises when outputs go.
+ *        Nothing is freed that a task will read.
  *   I8   Stored data and results never derive from two versions of one map output.
  *   I9   A job ends once, gets nothing afterwards, and succeeds only with every result, and the right one.
  *   I10  A job fails only for a reason of its own; deterministic code is never rolled back; limits hold.
@@ -57,7 +58,9 @@ typedef struct {
     const vonk_task_info *info;
     size_t at; /* among the running tasks */
     bool killed, logged;
-    void *run; /* the simulator's; freed with the task */
+    /* The simulator's: a bit for each cached partition that it will not look for, and its run, freed with it. */
+    uint64_t overlooked;
+    void *run;
 } test_task;
 
 typedef struct {
