@@ -10,6 +10,10 @@ struct vonk_key_rules {
     uint64_t (*hash)(const void *key); /* the same for equal keys, in every process */
     bool (*equal)(const void *a, const void *b);
     int (*compare)(const void *a, const void *b);
+    /* May be NULL. Lets sorting work on bytes: it returns the key's family, or 0 if only `compare` can order it, and
+     * sets *spelled to bytes that are in the keys' order within that family. They lie in the key or in `room`; if that
+     * is too small, `at` is NULL and `len` says how much is needed. */
+    uint64_t (*spell)(const void *key, char *room, size_t room_bytes, vonk_str *spelled);
 };
 
 #endif

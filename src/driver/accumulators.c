@@ -90,11 +90,17 @@ void vonk_accumulators_drop_repeats(vonk_ctx *ctx, vonk_acc_update **updates) {
 
 void vonk_accumulators_accept(vonk_ctx *ctx, vonk_acc_update **updates, bool counts) {
     while (*updates) {
-        if ((!counts && (*updates)->node_id < 0) || (uint64_t)(*updates)->id >= ctx->accumulators.len) {
+        bool bound = (*updates)->id == VONK_BINDING_UPDATES;
+        if ((!counts && (*updates)->node_id < 0) || (!bound && (uint64_t)(*updates)->id >= ctx->accumulators.len)) {
             updates = &(*updates)->next;
             continue;
         }
         vonk_acc_update *update = unlink_update(updates);
+        if (bound) {
+            update->next = ctx->binding_updates;
+            ctx->binding_updates = update;
+            continue;
+        }
         state *s = ctx->accumulators.at[update->id];
         update->next = s->queued;
         s->queued = update;
@@ -167,4 +173,5 @@ vonk_status vonk_acc_value(vonk_ctx *ctx, vonk_acc acc, vonk_ref value, vonk_err
 void vonk_accumulators_destroy(vonk_ctx *ctx) {
     for (size_t i = 0; i < ctx->accumulators.len; i++) free_state(ctx->accumulators.at[i]);
     vonk_vec_free(&ctx->accumulators);
+    vonk_acc_updates_free(ctx->binding_updates);
 }

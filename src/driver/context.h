@@ -68,6 +68,7 @@ struct vonk_ctx {
     struct vonk_event_log *event_log;
     VONK_VEC(struct vonk_accumulator_state *) accumulators;
     SLIST_HEAD(, vonk_accumulator_state) unsettled;
+    vonk_acc_update *binding_updates; /* newest first */
     VONK_VEC(char *) checkpoint_dirs; /* the last is in use */
     bool watches_signals;
 };

@@ -8,6 +8,7 @@
 
 #include "driver/handles.h"
 #include "driver/rows.h"
+#include "io/output.h"
 
 struct vonk_job {
     vonk_ctx *ctx; /* NULL in the static jobs that stand in when no other can be made */
@@ -82,7 +83,10 @@ void vonk_job_check_size(vonk_job *job);
 /* For the action of a job that collects. */
 size_t vonk_most_result_bytes(const vonk_ctx *ctx);
 
-/* save.c. Writes the node as record files, for `owner`. False, with the owner's error set, on failure. */
+/* save.c. The two halves of starting a save to files. */
+vonk_job *vonk_new_save(vonk_builder *b, vonk_node *node);
+vonk_job *vonk_submit_save(vonk_job *job, vonk_output_config config);
+/* Writes the node as record files, for `owner`. False, with the owner's error set, on failure. */
 bool vonk_save_records_for(vonk_job *owner, vonk_node *node, const char *dir);
 
 /* collect.c. Starts actions that others build on. */

@@ -39,7 +39,7 @@ static void finish_files(vonk_job *job) {
     end_save(job);
 }
 
-static vonk_job *submit_files(vonk_job *job, vonk_output_config config) {
+vonk_job *vonk_submit_save(vonk_job *job, vonk_output_config config) {
     if (job->error.status) return job;
     count_save(job->ctx, true);
     job->eager = true;
@@ -51,12 +51,14 @@ static vonk_job *submit_files(vonk_job *job, vonk_output_config config) {
 
 static const vonk_action write_file = {.kind = VONK_ACTION_WRITE_FILE};
 
+vonk_job *vonk_new_save(vonk_builder *b, vonk_node *node) { return vonk_job_new(b, node, write_file, finish_files); }
+
 static vonk_job *start_files(vonk_file_format format, vonk_rdd *rdd, const char *dir,
                              const vonk_save_options *options) {
     vonk_builder b;
     vonk_node *node = vonk_begin(&b, format == VONK_FORMAT_TEXT ? "saveAsTextFile" : "saveAsObjectFile", rdd);
     vonk_output_config config = {dir, format, .text = options ? *options : (vonk_save_options){0}};
-    return submit_files(vonk_job_new(&b, node, write_file, finish_files), config);
+    return vonk_submit_save(vonk_new_save(&b, node), config);
 }
 
 vonk_job *vonk_save_as_text_file_async(vonk_rdd *rdd, const char *dir, const vonk_save_options *options) {
@@ -83,7 +85,7 @@ vonk_status vonk_save_as_record_file(vonk_rdd *rdd, const char *dir, vonk_error 
 bool vonk_save_records_for(vonk_job *owner, vonk_node *node, const char *dir) {
     vonk_job *job = vonk_job_new_for(owner, "checkpoint", node, write_file, finish_files);
     vonk_output_config config = {.path = dir, .format = VONK_FORMAT_RECORDS};
-    return job && !vonk_job_sync(submit_files(job, config), NULL, &owner->error);
+    return job && !vonk_job_sync(vonk_submit_save(job, config), NULL, &owner->error);
 }
 
 typedef struct {

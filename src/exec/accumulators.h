@@ -9,6 +9,9 @@ typedef struct {
     vonk_function add;
 } vonk_acc_definition;
 
+/* The id of a binding's updates, which the driver only keeps for it: the binding has its own accumulators. */
+#define VONK_BINDING_UPDATES INT64_MAX
+
 typedef struct vonk_acc_update {
     struct vonk_acc_update *next;
     int64_t id;

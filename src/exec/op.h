@@ -33,6 +33,7 @@ struct vonk_op {
     const vonk_schema *schema;
     int32_t partition;
     bool ended;
+    bool per_record;          /* for a binding: it treats each record of `input` alone, so a sample may skip some */
     vonk_op *input;           /* closed with it; may be NULL */
     vonk_op *earlier, *later; /* among the task's open operators that can locate */
 };
@@ -118,6 +119,14 @@ void vonk_op_open_text_window(const vonk_op *op, vonk_str bytes);
 void *vonk_op_new(vonk_task *task, const vonk_op_class *class, size_t bytes, const vonk_schema *schema,
                   int32_t partition);
 void *vonk_op_for(vonk_task *task, const vonk_op_class *class, size_t bytes, const vonk_node *node, int32_t partition);
+
+/* The `state` of the one call of a VONK_OP_BOUND node's function, which sets `op` as any opener would. */
+typedef struct {
+    vonk_task *task;
+    const vonk_node *node;
+    int32_t partition;
+    vonk_op *op;
+} vonk_opening;
 
 /* Opens a partition of a node: from the cache or a checkpoint, or else by computing it. NULL if the task has failed. */
 vonk_op *vonk_op_open(vonk_task *task, const vonk_node *node, int32_t partition);

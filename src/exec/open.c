@@ -10,6 +10,12 @@ static vonk_op *open_route(vonk_task *task, const vonk_node *node, int32_t parti
     return vonk_op_open(task, node->deps[0].parent, partition);
 }
 
+static vonk_op *open_bound(vonk_task *task, const vonk_node *node, int32_t partition) {
+    vonk_opening opening = {task, node, partition, NULL};
+    node->function.code->loop(&(vonk_call){.state = &opening, .env = node->function.env});
+    return opening.op;
+}
+
 vonk_op *vonk_op_compute(vonk_task *task, const vonk_node *node, int32_t partition) {
     static vonk_op_opener *const openers[] = {
         [VONK_OP_INLINE] = vonk_open_inline,
@@ -39,6 +45,7 @@ vonk_op *vonk_op_compute(vonk_task *task, const vonk_node *node, int32_t partiti
         [VONK_OP_KEY_SAMPLE] = vonk_open_key_sample,
         [VONK_OP_BOUNDS] = vonk_open_bounds,
         [VONK_OP_ROUTE] = open_route,
+        [VONK_OP_BOUND] = open_bound,
     };
     const struct vonk_input *checkpoint = atomic_load(&node->checkpoint);
     return checkpoint ? vonk_files_open(task, node, checkpoint, partition) : openers[node->op](task, node, partition);

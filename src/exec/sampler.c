@@ -92,8 +92,9 @@ static summary_op *open_summary(vonk_task *task, const vonk_node *node, int32_t 
 
 /* The source under a chain of steps that treat each record alone, so that skipping records changes no other. */
 static vonk_op *source_under(vonk_op *op) {
-    while (op && op->node && op->input && op->node->op != VONK_OP_PARTITIONS && op->node->op >= VONK_OP_MAP &&
-           op->node->op <= VONK_OP_FIELD)
+    while (op && op->node && op->input &&
+           (op->per_record ||
+            (op->node->op != VONK_OP_PARTITIONS && op->node->op >= VONK_OP_MAP && op->node->op <= VONK_OP_FIELD)))
         op = op->input;
     return op;
 }

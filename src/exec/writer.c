@@ -44,7 +44,7 @@ static bool rank_streams(writer *self, tally *run) {
     static const vonk_schema number = {.type = {.kind = VONK_KIND_U32, .size = sizeof(uint32_t)}};
     uint32_t *ids = (uint32_t *)self->ids.at;
     size_t records = staged_count(self);
-    vonk_ordered_keys keys = {&number, VONK_ORDER_WORD, 0, {self->ids.at, sizeof *ids, records}};
+    vonk_ordered_keys keys = {&number, VONK_ORDER_WORD, .items = {self->ids.at, sizeof *ids, records}};
     uint32_t *stream_of = vonk_task_alloc(self->task, &self->scratch, records * sizeof *stream_of);
     const uint32_t *order = stream_of ? vonk_sort(&keys, &self->scratch, self->task->error) : NULL;
     if (!order) return false;

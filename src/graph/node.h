@@ -115,6 +115,8 @@ typedef enum {
     VONK_OP_KEY_SAMPLE, /* (K, double): some keys, and how many records each stands for */
     VONK_OP_BOUNDS, /* fewer than `number` keys, in order; a key lies in sub-partition i if i bounds come before it */
     VONK_OP_ROUTE,  /* input 0, unchanged; the shuffle writer reads input 1 */
+
+    VONK_OP_BOUND, /* a language binding's own operator, which `function` opens: see vonk_opening in exec/op.h */
 } vonk_op_kind;
 
 typedef enum { VONK_KEEP_NOTHING, VONK_KEEP_IN_MEMORY, VONK_KEEP_ON_DISK } vonk_keep;

@@ -26,6 +26,7 @@ static vonk_status set_up(vonk_output *output, const vonk_output_config *config,
     output->format = config->format;
     output->compression = config->format == VONK_FORMAT_TEXT ? config->text.compression : VONK_UNCOMPRESSED;
     stpcpy(output->separator, separator);
+    output->raw = config->raw;
     output->staging.sync = config->sync;
 
     const char *path = vonk_fs_local_path(config->path ? config->path : "", err);
@@ -84,6 +85,7 @@ const char *vonk_output_path(const vonk_output *output) { return output->staging
 void vonk_output_write(const vonk_output *output, vonk_wire_out *out) {
     vonk_wire_put_u64(out, output->format);
     vonk_wire_put_u64(out, output->compression);
+    vonk_wire_put_u64(out, output->raw);
     vonk_wire_put_u64(out, output->staging.sync);
     vonk_wire_put_str(out, vonk_cstr(output->separator));
     vonk_wire_put_str(out, vonk_cstr(output->staging.target));
@@ -97,6 +99,7 @@ vonk_output *vonk_output_read(vonk_wire_in *in, vonk_error *err) {
     vonk_staging *staging = &output->staging;
     output->format = (vonk_file_format)vonk_wire_get_bounded(in, VONK_FORMAT_RECORDS);
     output->compression = (vonk_compression)vonk_wire_get_bounded(in, VONK_ZSTD);
+    output->raw = vonk_wire_get_bounded(in, 1);
     staging->sync = vonk_wire_get_bounded(in, 1);
     bool sound = copy_string(output->separator, sizeof output->separator, vonk_wire_get_str(in)) &&
                  copy_string(staging->target, sizeof staging->target, vonk_wire_get_str(in)) &&

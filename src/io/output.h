@@ -13,6 +13,7 @@ typedef struct {
     vonk_file_format format; /* TEXT or RECORDS */
     vonk_save_options text;  /* TEXT */
     bool sync;               /* the setting vonk.output.sync: have everything on the disk before it appears */
+    bool raw;                /* TEXT of strings: write them end to end, with no line ends */
 } vonk_output_config;
 
 /* On the driver, before any task runs. NULL, with `err` set, on failure: VONK_EEXIST if the path exists or another

@@ -129,7 +129,8 @@ static vonk_status read_head(vonk_reader *reader, size_t *mark_bytes, vonk_error
         return err->status;
     }
     *mark_bytes = vonk_utf8_mark_bytes(head);
-    const char *foreign = vonk_foreign_encoding(head, !reader->config.input->config.delimiter.len);
+    const vonk_input_config *config = &reader->config.input->config;
+    const char *foreign = config->any_bytes ? NULL : vonk_foreign_encoding(head, !config->delimiter.len);
     return foreign ? vonk_error_set(err, VONK_EIO, "cannot read %s: it is %s", file->path, foreign) : VONK_OK;
 }
 

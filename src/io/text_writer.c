@@ -31,6 +31,7 @@ static vonk_status begin_text(vonk_writer *writer) {
     if (vonk_printer_init(&writer->printer, config->schema, vonk_cstr(config->output->separator), err) ||
         vonk_buffer_reserve(&writer->buffer, config->memory, config->write_bytes, err))
         return err->status;
+    if (config->output->raw) vonk_printer_omit_line_ends(&writer->printer);
     writer->sink = (vonk_print_sink){writer->buffer.at, writer->buffer.at + config->write_bytes, drain};
     if (!config->output->compression) return VONK_OK;
     writer->coder = vonk_coder_create(config->output->compression, true, err);

@@ -12,6 +12,7 @@ struct vonk_output {
     vonk_file_format format;
     vonk_compression compression;
     char separator[VONK_MAX_SEPARATOR_BYTES + 1];
+    bool raw;
     bool live; /* set up in this process, and neither committed nor aborted */
     vonk_staging staging;
 };

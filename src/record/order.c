@@ -46,10 +46,40 @@ static void spell(speller *out, const vonk_schema *schema, const char *value) {
     }
 }
 
+/* Leaves `keys` as they are unless the binding spells them all in one family. */
+static vonk_status spell_by_rules(const vonk_key_rules *rules, vonk_arena *arena, vonk_ordered_keys *keys,
+                                  vonk_error *err) {
+    size_t count = keys->records.count;
+    vonk_str *spelled = vonk_arena_alloc(arena, count * sizeof *spelled, _Alignof(vonk_str), err);
+    if (!spelled) return err->status;
+    uint64_t family = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *key = vonk_batch_row(&keys->records, i);
+        char room[256];
+        uint64_t own = rules->spell(key, room, sizeof room, &spelled[i]);
+        if (!own || (i && own != family)) return VONK_OK;
+        family = own;
+        if (spelled[i].at && spelled[i].at != room) continue;
+        char *kept = vonk_arena_alloc(arena, spelled[i].len, 1, err);
+        if (!kept) return err->status;
+        if (spelled[i].at)
+            spelled[i].at = memcpy(kept, room, spelled[i].len);
+        else
+            rules->spell(key, kept, spelled[i].len, &spelled[i]);
+    }
+    keys->form = VONK_ORDER_BYTES;
+    keys->family = family;
+    keys->items = (vonk_batch){(const char *)spelled, sizeof *spelled, count};
+    return VONK_OK;
+}
+
 vonk_status vonk_ordered_keys_of(const vonk_schema *key, bool descending, vonk_batch records, vonk_arena *arena,
                                  vonk_ordered_keys *out, vonk_error *err) {
     vonk_order_form form = key->type.kind < VONK_KIND_STR ? VONK_ORDER_WORD : VONK_ORDER_BYTES;
-    *out = (vonk_ordered_keys){key, key->has_rules ? VONK_ORDER_CALL : form, descending ? UINT64_MAX : 0, records};
+    *out = (vonk_ordered_keys){key,    key->has_rules ? VONK_ORDER_CALL : form, descending ? UINT64_MAX : 0, records, 0,
+                               records};
+    const vonk_key_rules *rules = key->type.rules;
+    if (rules && rules->spell && records.count) return spell_by_rules(rules, arena, out, err);
     if (key->has_rules || key->type.kind <= VONK_KIND_STR) return VONK_OK;
 
     vonk_str *spelled = vonk_arena_alloc(arena, records.count * sizeof *spelled, _Alignof(vonk_str), err);

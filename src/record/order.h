@@ -13,7 +13,15 @@ typedef struct {
     vonk_order_form form;
     uint64_t flip;    /* all ones if descending */
     vonk_batch items; /* for VONK_ORDER_BYTES each starts with a vonk_str; otherwise these are the records */
+    /* A binding's keys are spelled only if all are of one family, and bytes of two families cannot be compared. */
+    uint64_t family;
+    vonk_batch records;
 } vonk_ordered_keys;
+
+/* The same keys of a binding, to be compared by calls. */
+static inline vonk_ordered_keys vonk_ordered_by_calls(const vonk_ordered_keys *keys) {
+    return (vonk_ordered_keys){keys->schema, VONK_ORDER_CALL, keys->flip, keys->records, 0, keys->records};
+}
 
 /* Of the key at the front of each record. The result points into the records and into `arena`. */
 vonk_status vonk_ordered_keys_of(const vonk_schema *key, bool descending, vonk_batch records, vonk_arena *arena,

@@ -38,6 +38,8 @@ vonk_status vonk_printer_init(vonk_printer *printer, const vonk_schema *schema, 
     return compile(printer, schema, 0, vonk_cstr("\n")) ? VONK_OK : vonk_error_nomem(err);
 }
 
+void vonk_printer_omit_line_ends(vonk_printer *printer) { printer->steps.at[0].after_len = 0; }
+
 void vonk_printer_free(vonk_printer *printer) { vonk_vec_free(&printer->steps); }
 
 static char *drain(vonk_print_sink *sink, char *out) {

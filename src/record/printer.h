@@ -21,6 +21,8 @@ typedef struct {
 
 /* `separator` must outlive the printer. */
 vonk_status vonk_printer_init(vonk_printer *printer, const vonk_schema *schema, vonk_str separator, vonk_error *err);
+/* For a schema that is one string. */
+void vonk_printer_omit_line_ends(vonk_printer *printer);
 void vonk_printer_free(vonk_printer *printer);
 
 void vonk_print(const vonk_printer *printer, const vonk_batch *batch, vonk_print_sink *sink);

@@ -96,8 +96,9 @@ static uint32_t find_by_calls(const vonk_ordered_keys *bounds, const vonk_ordere
 
 void vonk_ranges_find(const vonk_ranges *ranges, const vonk_ordered_keys *keys, uint32_t *places) {
     size_t count = keys->items.count;
-    if (keys->form == VONK_ORDER_CALL) {
-        for (size_t i = 0; i < count; i++) places[i] = find_by_calls(&ranges->bounds, keys, i);
+    if (keys->form == VONK_ORDER_CALL || keys->family != ranges->bounds.family) {
+        vonk_ordered_keys bounds = vonk_ordered_by_calls(&ranges->bounds), called = vonk_ordered_by_calls(keys);
+        for (size_t i = 0; i < count; i++) places[i] = find_by_calls(&bounds, &called, i);
         return;
     }
     for (size_t first = 0; first < count; first += LANES) {
