@@ -2,7 +2,7 @@
 #ifndef VONK_IO_FS_H
 #define VONK_IO_FS_H
 
-#include <stdint.h>
+#include <vonk/files.h>
 
 #include "base/error.h"
 #include "base/vec.h"
@@ -11,7 +11,8 @@
 typedef struct {
     char *path; /* absolute; from malloc */
     uint64_t bytes;
-    uint64_t version; /* differs once the file has been written to */
+    uint64_t version;             /* differs once the file has been written to */
+    vonk_compression compression; /* set when the input is planned */
 } vonk_file_info;
 
 typedef VONK_VEC(vonk_file_info) vonk_file_list;

@@ -78,8 +78,9 @@ static vonk_status add_file(vonk_file_list *list, const char *folder, const char
     if (!S_ISREG(about->st_mode))
         return vonk_error_set(err, VONK_EIO, "%s%s%s is a %s, not a file: tasks must be able to read input again",
                               folder, slash, name, S_ISFIFO(about->st_mode) ? "pipe" : "device or socket");
-    return vonk_file_list_add(list, (vonk_file_info){join(folder, name), (uint64_t)about->st_size, version_of(about)},
-                              err);
+    return vonk_file_list_add(
+        list, (vonk_file_info){join(folder, name), (uint64_t)about->st_size, version_of(about), VONK_UNCOMPRESSED},
+        err);
 }
 
 static vonk_status add_folder(vonk_file_list *list, const char *path, vonk_error *err) {

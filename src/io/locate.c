@@ -35,7 +35,7 @@ bool vonk_reader_locate(const vonk_reader *reader, const char *where, vonk_error
     const vonk_stream *stream = &reader->stream;
     const vonk_input_config *input = &reader->config.input->config;
     if (!reader->row_count || (uintptr_t)where - (uintptr_t)stream->buffer.at > stream->buffer.len) return false;
-    const char *path = stream->file.info->path, *unpacked = stream->compression ? " once decompressed" : "";
+    const char *path = stream->file.info->path, *unpacked = stream->file.info->compression ? " once decompressed" : "";
     uint64_t offset = offset_of(reader, where);
     if (input->format == VONK_FORMAT_WHOLE_FILES || input->format == VONK_FORMAT_RECORDS) {
         vonk_error_set(place, VONK_OK, "at %s (byte %" PRIu64 "%s)", path, offset, unpacked);

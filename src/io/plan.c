@@ -11,18 +11,14 @@ enum {
     OPENING_COST_BYTES = 4096, /* opening a file takes about as long as reading this much */
 };
 
-vonk_compression vonk_input_compression(const vonk_input *input, const vonk_file_info *file) {
-    return input->config.format == VONK_FORMAT_RECORDS ? VONK_UNCOMPRESSED : vonk_compression_of(file->path);
-}
-
 vonk_splits vonk_input_splits(const vonk_input *input, int32_t partition) {
     size_t index = (size_t)partition, first = input->first_splits.at[index];
     size_t end = index + 1 < input->first_splits.len ? input->first_splits.at[index + 1] : input->splits.len;
     return (vonk_splits){input->splits.at + first, end - first};
 }
 
-static uint64_t guessed_bytes(const vonk_input *input, const vonk_file_info *file, uint64_t stored) {
-    return vonk_input_compression(input, file) ? stored * GUESSED_COMPRESSION_RATIO : stored;
+static uint64_t guessed_bytes(const vonk_file_info *file, uint64_t stored) {
+    return file->compression ? stored * GUESSED_COMPRESSION_RATIO : stored;
 }
 
 static uint64_t split_bytes(const vonk_input *input, uint64_t stored) {
@@ -42,8 +38,7 @@ static uint64_t split_bytes(const vonk_input *input, uint64_t stored) {
 
 /* As in Hadoop, the last split may be a tenth larger than the others. */
 static uint64_t count_splits(const vonk_input *input, const vonk_file_info *file, uint64_t size) {
-    bool whole = input->config.keeps_parts || input->config.format == VONK_FORMAT_WHOLE_FILES ||
-                 vonk_input_compression(input, file);
+    bool whole = input->config.keeps_parts || input->config.format == VONK_FORMAT_WHOLE_FILES || file->compression;
     return whole || file->bytes <= size ? 1 : (file->bytes - size / 10 - 1) / size + 1;
 }
 
@@ -54,7 +49,7 @@ static void gather(vonk_input *input, uint64_t size) {
     for (size_t i = 0; i < input->splits.len; i++) {
         const vonk_file_split *split = &input->splits.at[i];
         uint64_t bytes = split->end - split->start;
-        if (!config->min_partitions) bytes = guessed_bytes(input, split->file, bytes) + OPENING_COST_BYTES;
+        if (!config->min_partitions) bytes = guessed_bytes(split->file, bytes) + OPENING_COST_BYTES;
         bool joins = config->min_partitions ? config->format == VONK_FORMAT_WHOLE_FILES && held < size
                                             : held + bytes / 2 <= size;
         if (!i || !joins || config->keeps_parts) {
@@ -71,8 +66,10 @@ vonk_status vonk_input_cut(vonk_input *input, vonk_error *err) {
     for (size_t i = 0; i < files->len; i++) {
         if (files->at[i].bytes > (UINT64_MAX >> 4) - stored)
             return vonk_error_set(err, VONK_ELIMIT, "an input is limited to 2^60 bytes");
+        if (input->config.format != VONK_FORMAT_RECORDS)
+            files->at[i].compression = vonk_compression_of(files->at[i].path);
         stored += files->at[i].bytes;
-        input->bytes += guessed_bytes(input, &files->at[i], files->at[i].bytes);
+        input->bytes += guessed_bytes(&files->at[i], files->at[i].bytes);
     }
     uint64_t size = split_bytes(input, stored);
     for (size_t i = 0; i < files->len; i++) count += count_splits(input, &files->at[i], size);

@@ -34,6 +34,5 @@ struct vonk_input {
 /* Fills in the splits and partitions. */
 vonk_status vonk_input_cut(vonk_input *input, vonk_error *err);
 vonk_splits vonk_input_splits(const vonk_input *input, int32_t partition);
-vonk_compression vonk_input_compression(const vonk_input *input, const vonk_file_info *file);
 
 #endif

@@ -1,6 +1,7 @@
 /* The loop over splits, and the two formats that are only bytes. */
 #include "io/reader.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "record/text.h"
@@ -37,6 +38,7 @@ static vonk_status read_whole_file(vonk_reader *reader, vonk_error *err) {
 static vonk_status read_fixed(vonk_reader *reader, vonk_error *err) {
     vonk_stream *stream = &reader->stream;
     size_t len = reader->config.input->config.record_bytes;
+    assert(len > 0);
     if (vonk_stream_rest(stream).len < len && vonk_stream_fill(stream, len, err)) return err->status;
     vonk_str rest = vonk_stream_rest(stream), *rows = (vonk_str *)reader->rows.at;
     if (rest.len && rest.len < len)
@@ -86,8 +88,7 @@ vonk_status vonk_reader_next(vonk_reader *reader, vonk_batch *batch, vonk_error 
         const vonk_file_split *split = config->splits.at++;
         config->splits.len--;
         reader->in_split = true;
-        status =
-            vonk_stream_open(&reader->stream, split->file, vonk_input_compression(config->input, split->file), err);
+        status = vonk_stream_open(&reader->stream, split->file, err);
         if (!status) status = format->begin(reader, split, err);
     }
     if (status) reader->row_count = 0;

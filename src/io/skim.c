@@ -37,7 +37,7 @@ vonk_status vonk_reader_skim(vonk_reader *reader, size_t records, vonk_buffer *r
     *share = 1;
     uint64_t total = 0, mean = 0;
     for (size_t i = 0; i < config->splits.len; i++) {
-        if (vonk_input_compression(config->input, config->splits.at[i].file)) return VONK_OK;
+        if (config->splits.at[i].file->compression) return VONK_OK;
         total += config->splits.at[i].end - config->splits.at[i].start;
     }
     if (config->input->config.format != VONK_FORMAT_TEXT || total < (uint64_t)4 * PILOT_RANGES * PILOT_RANGE_BYTES)

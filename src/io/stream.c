@@ -2,12 +2,10 @@
 
 #include "record/text.h"
 
-vonk_status vonk_stream_open(vonk_stream *stream, const vonk_file_info *file, vonk_compression compression,
-                             vonk_error *err) {
-    stream->compression = compression;
+vonk_status vonk_stream_open(vonk_stream *stream, const vonk_file_info *file, vonk_error *err) {
     if (stream->file.info == file) return VONK_OK;
     vonk_file_close(&stream->file);
-    if (compression && !file->bytes)
+    if (file->compression && !file->bytes)
         return vonk_error_set(err, VONK_ECORRUPT, "cannot read %s: it is truncated to nothing", file->path);
     return vonk_file_open(&stream->file, file, err);
 }
@@ -35,7 +33,8 @@ static vonk_status read_on(vonk_stream *stream, vonk_buffer *buffer, vonk_error 
 static vonk_status decompress_step(vonk_stream *stream, vonk_error *err) {
     vonk_buffer *buffer = &stream->buffer;
     if (vonk_buffer_reserve(buffer, stream->memory, buffer->len + stream->read_bytes, err)) return err->status;
-    if (!stream->coder && !(stream->coder = vonk_coder_create(stream->compression, false, err))) return err->status;
+    if (!stream->coder && !(stream->coder = vonk_coder_create(stream->file.info->compression, false, err)))
+        return err->status;
     vonk_flow flow = {stream->packed_rest, buffer->at + buffer->len, stream->read_bytes, false};
     bool ended = false;
     vonk_status status = vonk_coder_step(stream->coder, &flow, &ended, err);
@@ -76,11 +75,11 @@ vonk_status vonk_stream_fill(vonk_stream *stream, size_t len, vonk_error *err) {
     }
     /* Room for a read and a typical leftover, or for all that is asked: either way it seldom has to grow. */
     size_t room = vonk_max(len + stream->read_bytes, stream->read_bytes + stream->read_bytes / 16);
-    if (!stream->compression) room = vonk_min(room, buffer->len + (stream->end - stream->next));
+    if (!stream->file.info->compression) room = vonk_min(room, buffer->len + (stream->end - stream->next));
     vonk_status status = buffer->len ? VONK_OK : vonk_buffer_reserve(buffer, stream->memory, room, err);
     while (!status && !stream->ended && buffer->len < len) {
-        status = stream->compression ? decompress_on(stream, err) : read_on(stream, buffer, err);
-        if (!stream->compression) stream->ended = stream->next == stream->end;
+        status = stream->file.info->compression ? decompress_on(stream, err) : read_on(stream, buffer, err);
+        if (!stream->file.info->compression) stream->ended = stream->next == stream->end;
     }
     return status;
 }

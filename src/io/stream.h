@@ -18,15 +18,13 @@ typedef struct {
 
     vonk_file file;
     uint64_t next, end; /* what is still to be read from the file */
-    vonk_compression compression;
-    vonk_coder *coder; /* NULL between the concatenated streams of a file */
+    vonk_coder *coder;  /* NULL between the concatenated streams of a file */
     vonk_buffer packed;
     vonk_str packed_rest;
 } vonk_stream;
 
 /* Keeps the file open if it is the one before. Then vonk_stream_seek says what to read of it. */
-vonk_status vonk_stream_open(vonk_stream *stream, const vonk_file_info *file, vonk_compression compression,
-                             vonk_error *err);
+vonk_status vonk_stream_open(vonk_stream *stream, const vonk_file_info *file, vonk_error *err);
 void vonk_stream_seek(vonk_stream *stream, uint64_t start, uint64_t end);
 
 /* Drops the consumed bytes, which may move the rest, and reads on until `len` are there or the stream has ended. */

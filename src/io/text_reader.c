@@ -64,7 +64,8 @@ static size_t cut_at_bytes(vonk_reader *reader, vonk_str rest, vonk_str delimite
              unsearched = {rest.at + reader->searched, rest.len - reader->searched};
     const char *ends = delimiter.len ? (const char[]){*delimiter.at, *delimiter.at} : "\n\r";
     /* Whether a last CR is half of a CRLF is not known yet. */
-    if (!delimiter.len && !reader->stream.ended && unsearched.len && rest.at[rest.len - 1] == '\r') unsearched.len--;
+    if (!delimiter.len && !reader->stream.ended && unsearched.len && unsearched.at[unsearched.len - 1] == '\r')
+        unsearched.len--;
     uint32_t offsets[VONK_READER_MOST_ROWS + VONK_FIND_SLACK];
     bool met_cr = false;
     size_t found = vonk_find_bytes(unsearched, ends[0], ends[1], offsets, most, &met_cr), count = 0;

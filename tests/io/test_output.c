@@ -13,6 +13,7 @@
 /* These two stand in for the C library's, to act like a network file system with no RENAME_NOREPLACE and no locks. */
 static bool plain_disk;
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int renameat2(int from_dir, const char *from, int to_dir, const char *to, unsigned flags) {
     errno = EINVAL;
     return plain_disk ? -1 : (int)syscall(SYS_renameat2, from_dir, from, to_dir, to, flags);
@@ -187,9 +188,11 @@ static void every_call_may_fail(void **state) {
     };
     the.transfer_bytes = 16;
     for (size_t i = 0; i < VONK_LENGTH(configs); i++) {
-        fail_each_call(configs[i], FAULT_MEMORY, false);
-        fail_each_call(configs[i], FAULT_MEMORY, true);
-        fail_each_call(configs[i], FAULT_SYSTEM, false);
+        vonk_output_config config = configs[i];
+        fail_each_call(config, FAULT_SYSTEM, false);
+        config.sync = false; /* it allocates nothing, and is slow */
+        fail_each_call(config, FAULT_MEMORY, false);
+        fail_each_call(config, FAULT_MEMORY, true);
     }
 }
 
