@@ -62,12 +62,13 @@ typedef struct {
 enum { ROWS_A_KEY = 5 }; /* with the ballast, more than the budget */
 
 /* Reads, caches, combines, groups, spills, joins, sorts and saves. */
-static vonk_status run_job(const files *paths, vonk_error *err) {
+static vonk_status run_job(const files *paths, bool syncs, vonk_error *err) {
     static char ballast[BALLAST_BYTES];
     memset(ballast, 'b', sizeof ballast);
     vonk_setting settings[] = {{"spark.master", "local[2]"},
                                {"vonk.memory", "1m"},
                                {"spark.local.dir", paths->dir},
+                               {"vonk.output.sync", syncs ? "true" : "false"},
                                {"spark.log.level", "OFF"}};
     vonk_ctx *ctx = vonk_open(settings, sizeof settings / sizeof *settings);
     int64_t lines = 0;
@@ -138,7 +139,7 @@ static const char *run_with_fault(const files *paths, fault_kind kind, size_t sp
     size_t descriptors = count_dir_entries("/proc/self/fd"), bytes = allocated_bytes();
     long mappings = open_mappings();
     arm_faults(kind, spared, permanent);
-    vonk_status status = run_job(paths, &err);
+    vonk_status status = run_job(paths, kind == FAULT_SYSTEM && !permanent, &err); /* syncing is slow */
     const char *failed = disarm_faults();
 
     const char *problem = judge(paths, status, &err, !permanent);
