@@ -8,6 +8,9 @@ import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
 ROUNDS, CENTRES, DIMENSIONS = 10, 16, 8
+# By default one read buffer is 32 MB, which alone would break a small memory limit.
+SMALL_BUFFERS = ", buffer_size = 1048576, max_line_size = 65536"
+reading_options: list[str] = []
 
 
 def quoted(text: str) -> str:
@@ -16,6 +19,7 @@ def quoted(text: str) -> str:
 
 def csv(path: str, kind: str, columns: list[str], options: str = "") -> str:
     schema = ", ".join(f"{column}: '{kind}'" for column in columns)
+    options += "".join(reading_options)
     return f"read_csv({quoted(path)}, columns = {{{schema}}}, header = false, auto_detect = false{options})"
 
 
@@ -94,6 +98,8 @@ def main() -> None:
     args = parser.parse_args()
     config = {"threads": len(os.sched_getaffinity(0)), "preserve_insertion_order": args.workload == "sort"}
     limits = {"memory_limit": args.memory_limit, "temp_directory": args.output + ".spill"} if args.memory_limit else {}
+    if limits:
+        reading_options.append(SMALL_BUFFERS)
     workloads[args.workload](duckdb.connect(config={**config, **limits}), args.inputs, args.output)
 
 

@@ -48,6 +48,10 @@ def in_child(function: Callable[..., T], *arguments: object) -> T:
         return pool.submit(function, *arguments).result()
 
 
+def reason_in(traceback: str) -> str:
+    return next((line for line in traceback.splitlines() if "Error" in line), traceback)
+
+
 def summarise(runs: list[Run]) -> Result:
     seconds = statistics.median(run.seconds for run in runs)
     return Result(seconds, max(run.peak_bytes for run in runs), max(run.peak_own_bytes for run in runs))
@@ -67,7 +71,7 @@ def race(case: Case, entrants: dict[str, Entrant], megabytes: int, rounds: int, 
                 if run.status and not entrants[name].may_fail:
                     sys.exit(f"{name} failed on {case.workload} ({case.summary}):\n{run.printed}")
                 if run.status:
-                    print(f"{name} gave up on {case.workload}: {run.printed[-600:]}", file=sys.stderr)
+                    print(f"{name} gave up on {case.workload}: {reason_in(run.printed)}", file=sys.stderr)
                     del runs[name]
                 elif turn:
                     runs[name].append(run)
