@@ -74,6 +74,8 @@ vonk_piece vonk_pieces_gather(vonk_pieces *pieces, size_t input) {
         vonk_stash_fetch(pieces->op, dep, stash);
     } else {
         vonk_router router = local_router(pieces, VONK_PLACE_HASH, pieces->level->fan_out);
+        const vonk_partitioning *placed = &dep->parent->partitioning;
+        if (placed->placement == VONK_PLACE_HASH) router.one_of = (size_t)placed->count;
         set_aside(vonk_op_open_dep(pieces->op, input), stash->rest.schema, &router, stash);
         vonk_router_free(&router);
     }

@@ -2,9 +2,6 @@
 
 #include "record/fingerprint.h"
 
-/* Above the bits that choose a table's slot, and below those that choose the partition. */
-enum { SUB_SHIFT = 26 };
-
 vonk_router vonk_router_for(vonk_op *op, const vonk_schema *key, vonk_partitioning partitioning, size_t fan_out) {
     vonk_arena empty = {.memory = op->task->memory};
     return (vonk_router){.op = op,
@@ -23,12 +20,10 @@ void vonk_router_free(vonk_router *router) {
     vonk_arena_free(&router->scratch);
 }
 
-VONK_ALWAYS_INLINE void route_prints(vonk_batch prints, size_t words, size_t partitions, size_t fan_out, uint64_t salt,
-                                     uint32_t *streams) {
+VONK_ALWAYS_INLINE void route_prints(vonk_batch prints, size_t words, size_t count, uint64_t salt, uint32_t *streams) {
     for (size_t i = 0; i < prints.count; i++) {
         uint64_t hash = vonk_fingerprint_hash(vonk_fingerprint_at(vonk_batch_row(&prints, i), words));
-        if (salt) hash = vonk_mix(hash + salt);
-        streams[i] = (uint32_t)(vonk_scale(hash, partitions) * fan_out + (hash >> SUB_SHIFT & (fan_out - 1)));
+        streams[i] = (uint32_t)vonk_scale(salt ? vonk_mix(hash + salt) : hash, count);
     }
 }
 
@@ -40,12 +35,14 @@ static void route_by_hash(const vonk_router *router, vonk_batch batch, size_t pa
     uint64_t room[2 * VONK_BATCH_ROWS];
     vonk_batch prints = vonk_fingerprints(router->key, batch, room);
     size_t words = vonk_fingerprint_words(router->key->key_form);
+    size_t count = partitions * router->fan_out * vonk_max(router->one_of, 1);
     if (router->salt)
-        route_prints(prints, words, partitions, router->fan_out, router->salt, streams);
+        route_prints(prints, words, count, router->salt, streams);
     else if (words == 1)
-        route_prints(prints, 1, partitions, router->fan_out, 0, streams);
+        route_prints(prints, 1, count, 0, streams);
     else
-        route_prints(prints, 2, partitions, router->fan_out, 0, streams);
+        route_prints(prints, 2, count, 0, streams);
+    for (size_t i = 0; router->one_of && i < batch.count; i++) streams[i] &= (uint32_t)router->fan_out - 1;
 }
 
 static void route_by_function(vonk_router *router, vonk_batch batch, uint32_t *streams) {

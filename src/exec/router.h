@@ -10,6 +10,7 @@ typedef struct {
     const vonk_schema *key;
     vonk_partitioning partitioning;
     size_t fan_out; /* a power of two, unless by range */
+    size_t one_of;  /* not 0 to divide just one of so many hashed partitions, as a shuffle into them would */
     uint64_t salt;  /* not 0 to split a sub-partition again, by other bits */
     uint64_t dealt; /* DEAL: where the next record goes */
 

@@ -46,9 +46,10 @@ size_t vonk_table_bytes(const vonk_table *table) {
 /* Where each key's search starts. Doing this for a whole batch first lets the cache misses overlap. */
 VONK_ALWAYS_INLINE void find_homes(const vonk_table *table, vonk_batch prints, uint32_t *homes, size_t words) {
     const uint32_t *slots = (const uint32_t *)table->slots.at;
-    size_t mask = table->slot_count - 1;
+    int shift = __builtin_clzll(table->slot_count) + 1;
     for (size_t i = 0; i < prints.count; i++) {
-        size_t home = vonk_fingerprint_hash(vonk_fingerprint_at(vonk_batch_row(&prints, i), words)) & mask;
+        uint64_t digest = vonk_fingerprint_digest(vonk_fingerprint_at(vonk_batch_row(&prints, i), words));
+        size_t home = digest * 0x94D049BB133111EBU >> shift;
         homes[i] = (uint32_t)home;
         __builtin_prefetch(&slots[home]);
     }
@@ -120,24 +121,59 @@ VONK_ALWAYS_INLINE uint32_t probe(const search *in, const uint32_t *slots, size_
     }
 }
 
+/* Settles the records whose key is in its home slot, and lists the others as open. With no branch and no store that a
+ * later load could depend on, the records go through the processor side by side. Returns how many are open. */
+VONK_ALWAYS_INLINE size_t look_at_homes(const vonk_table *table, vonk_batch prints, const uint32_t *homes, uint32_t *ids,
+                                        uint32_t *open, vonk_inserted *settled, vonk_key_form form) {
+    const uint32_t *slots = (const uint32_t *)table->slots.at;
+    const char *known = table->prints.at;
+    size_t words = vonk_fingerprint_words(form), count = 0;
+    for (size_t i = 0; i < prints.count; i++) {
+        uint32_t entry = slots[homes[i]];
+        vonk_fingerprint print = vonk_fingerprint_at(vonk_batch_row(&prints, i), words);
+        vonk_fingerprint other = vonk_fingerprint_at(known + entry * words * 8, words);
+        ids[i] = entry - 1;
+        open[count] = (uint32_t)i;
+        if (settled) {
+            settled->repeats[i - count] = (uint32_t)i;
+            settled->repeat_ids[i - count] = entry - 1;
+        }
+        uint64_t unsure = vonk_fingerprint_inexact(form, print) | (settled && !entry);
+        count += ((other.low ^ print.low) | (other.high ^ print.high) | unsure) != 0;
+    }
+    return count;
+}
+
+/* Checking a long string is two more dependent misses: its row, and its bytes. */
+static void prefetch_strings(const vonk_table *table, const uint32_t *ids, const uint32_t *open, size_t count) {
+    if (table->key->key_form != VONK_KEY_STR || table->count < 4096) return;
+    for (size_t i = 0; i < count; i++) {
+        size_t id = vonk_min(ids[open[i]], table->count - 1);
+        __builtin_prefetch(((const vonk_str *)(table->rows.at + id * table->row_bytes))->at);
+    }
+}
+
 VONK_ALWAYS_INLINE void insert(const vonk_table *table, vonk_batch batch, vonk_batch prints, vonk_inserted *result,
                                vonk_key_form form) {
     const search in = {table, batch, result->firsts};
     size_t words = vonk_fingerprint_words(form), mask = table->slot_count - 1, added = 0, next = table->count + 1;
-    uint32_t *slots = (uint32_t *)table->slots.at;
+    uint32_t *slots = (uint32_t *)table->slots.at, homes[VONK_BATCH_ROWS], open[VONK_BATCH_ROWS];
     uint64_t *known = (uint64_t *)table->prints.at;
-    find_homes(table, prints, result->ids, words);
-    for (size_t i = 0; i < prints.count; i++) {
+    find_homes(table, prints, homes, words);
+    size_t open_count = look_at_homes(table, prints, homes, result->ids, open, result, form);
+    if (form == VONK_KEY_STR) prefetch_strings(table, result->ids, open, open_count);
+    /* All records of one key are settled or all are open, so the repeats stay in order for each key. */
+    for (size_t n = 0, settled = prints.count - open_count; n < open_count; n++) {
+        size_t i = open[n], slot = homes[i];
         vonk_fingerprint print = vonk_fingerprint_at(vonk_batch_row(&prints, i), words);
-        size_t slot = result->ids[i];
         uint32_t entry = probe(&in, slots, mask, (const char *)known, i, print, &slot, form), is_new = !entry;
         /* Every store is made either way; those that do not apply are overwritten by the next record's. */
         entry |= (uint32_t)(next + added) & -is_new;
         slots[slot] = entry;
         known[(next + added) * words] = print.low;
         if (words == 2) known[(next + added) * words + 1] = print.high;
-        result->ids[i] = result->repeat_ids[i - added] = entry - 1;
-        result->firsts[added] = result->repeats[i - added] = (uint32_t)i;
+        result->ids[i] = result->repeat_ids[settled + n - added] = entry - 1;
+        result->firsts[added] = result->repeats[settled + n - added] = (uint32_t)i;
         added += is_new;
     }
     result->new_count = added;
@@ -146,14 +182,15 @@ VONK_ALWAYS_INLINE void insert(const vonk_table *table, vonk_batch batch, vonk_b
 VONK_ALWAYS_INLINE void find(const vonk_table *table, vonk_batch batch, vonk_batch prints, uint32_t *ids,
                              vonk_key_form form) {
     const search in = {table, batch, ids};
-    const uint32_t *slots = (const uint32_t *)table->slots.at;
-    const char *known = table->prints.at;
+    uint32_t homes[VONK_BATCH_ROWS], open[VONK_BATCH_ROWS];
     size_t words = vonk_fingerprint_words(form), mask = table->slot_count - 1;
-    find_homes(table, prints, ids, words);
-    for (size_t i = 0; i < prints.count; i++) {
-        size_t slot = ids[i];
-        ids[i] =
-            probe(&in, slots, mask, known, i, vonk_fingerprint_at(vonk_batch_row(&prints, i), words), &slot, form) - 1;
+    find_homes(table, prints, homes, words);
+    size_t open_count = look_at_homes(table, prints, homes, ids, open, NULL, form);
+    if (form == VONK_KEY_STR) prefetch_strings(table, ids, open, open_count);
+    for (size_t n = 0; n < open_count; n++) {
+        size_t i = open[n], slot = homes[i];
+        vonk_fingerprint print = vonk_fingerprint_at(vonk_batch_row(&prints, i), words);
+        ids[i] = probe(&in, (const uint32_t *)table->slots.at, mask, table->prints.at, i, print, &slot, form) - 1;
     }
 }
 

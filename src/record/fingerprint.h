@@ -20,10 +20,18 @@ static inline bool vonk_fingerprint_inexact(vonk_key_form form, vonk_fingerprint
     return form >= VONK_KEY_STR && print.high >> 56 == 0xFF;
 }
 
-/* This is the key's hash. Its top bits choose the partition, middle bits the sub-partition and low bits the slot. */
-static inline uint64_t vonk_fingerprint_hash(vonk_fingerprint print) {
-    const uint64_t odd = 0x9E3779B97F4A7C15U;
-    return vonk_mix(print.low + (vonk_scale(print.high, odd) ^ (print.high * odd)));
+static inline uint64_t vonk_fold_product(uint64_t a, uint64_t b) { return vonk_scale(a, b) ^ (a * b); }
+
+/* All of a fingerprint in one word. Multiplied by an odd constant, that has well-mixed top bits; partitions and a
+ * table's slots use different constants, so that neither shows in the other. */
+VONK_ALWAYS_INLINE uint64_t vonk_fingerprint_digest(vonk_fingerprint print) {
+    uint64_t high = vonk_fold_product(print.high, 0xD6E8FEB86659FD93U);
+    return vonk_fold_product(print.low ^ high ^ 0x243F6A8885A308D3U, 0x9E3779B97F4A7C15U);
+}
+
+/* This is the key's hash. */
+VONK_ALWAYS_INLINE uint64_t vonk_fingerprint_hash(vonk_fingerprint print) {
+    return vonk_fingerprint_digest(print) * 0xBF58476D1CE4E5B9U;
 }
 
 /* Of the key at the front of each record. They lie in `room`, which has two words for each, or are the keys themselves.
