@@ -32,8 +32,12 @@ static Cluster assign(Point point, Axes centres) {
         }
         distance[c] = sum;
     }
-    int nearest = 0;
-    for (int c = 1; c < CENTRES; c++) nearest = distance[c] < distance[nearest] ? c : nearest;
+    /* Without branches, which would be as good as random. */
+    double least = distance[0];
+    unsigned closest = 0;
+    for (int c = 1; c < CENTRES; c++) least = distance[c] < least ? distance[c] : least;
+    for (int c = 0; c < CENTRES; c++) closest |= (unsigned)(distance[c] <= least) << c;
+    int nearest = __builtin_ctz(closest);
     return (Cluster){nearest, {point, 1}};
 }
 VONK_MAP_ENV(assign, Point, Cluster, Axes);

@@ -38,7 +38,8 @@ static void judge(precombine_op *self) {
         self->window_start = self->rows;
         self->window_keys = keys;
         /* If keys come evenly, the share that hits is the share of all keys that the table has. */
-        if (keys >= FEWEST_JUDGED_KEYS && hits * 2 < window && keys * window > hits * CHEAP_KEYS) flush(self, false);
+        bool too_many_keys = keys >= FEWEST_JUDGED_KEYS && keys * window > hits * CHEAP_KEYS;
+        if (too_many_keys && hits * 2 < window && self->rows < keys * 2) flush(self, false);
     }
 }
 

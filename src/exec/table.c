@@ -43,15 +43,24 @@ size_t vonk_table_bytes(const vonk_table *table) {
            vonk_arena_used(&table->key_bytes);
 }
 
-/* Where each key's search starts. Doing this for a whole batch first lets the cache misses overlap. */
+/* Where a key's search starts. */
+VONK_ALWAYS_INLINE uint32_t home_of(vonk_fingerprint print, size_t slot_count) {
+    return (uint32_t)(vonk_fingerprint_digest(print) * 0x94D049BB133111EBU >> (__builtin_clzll(slot_count) + 1));
+}
+
+/* In a large table, each of a lookup's dependent loads is first made for the whole batch, so that the misses overlap.
+ */
 VONK_ALWAYS_INLINE void find_homes(const vonk_table *table, vonk_batch prints, uint32_t *homes, size_t words) {
     const uint32_t *slots = (const uint32_t *)table->slots.at;
-    int shift = __builtin_clzll(table->slot_count) + 1;
+    size_t slot_count = table->slot_count;
+    for (size_t i = 0; i < prints.count; i++)
+        homes[i] = home_of(vonk_fingerprint_at(vonk_batch_row(&prints, i), words), slot_count);
+    if (slot_count <= SPARSE_SLOTS) return;
+    for (size_t i = 0; i < prints.count; i++) __builtin_prefetch(&slots[homes[i]]);
     for (size_t i = 0; i < prints.count; i++) {
-        uint64_t digest = vonk_fingerprint_digest(vonk_fingerprint_at(vonk_batch_row(&prints, i), words));
-        size_t home = digest * 0x94D049BB133111EBU >> shift;
-        homes[i] = (uint32_t)home;
-        __builtin_prefetch(&slots[home]);
+        __builtin_prefetch(table->prints.at + slots[homes[i]] * words * 8);
+        if (table->row_bytes)
+            __builtin_prefetch(table->rows.at + slots[homes[i]] * table->row_bytes - (slots[homes[i]] != 0));
     }
 }
 
@@ -95,14 +104,37 @@ typedef struct {
     const uint32_t *firsts;
 } search;
 
-__attribute__((noinline)) static bool same_key(const search *in, size_t record, size_t id) {
+/* For keys whose inexact fingerprints are equal. Such strings have one length, of at least 16. */
+static inline bool same_key(const vonk_schema *key, const char *a, const char *b) {
+    if (key->key_form != VONK_KEY_STR) return vonk_key_equal(key, a, b);
+    const vonk_str one = *(const vonk_str *)a, other = *(const vonk_str *)b;
+    if (one.len > 48) return !memcmp(one.at, other.at, one.len);
+    size_t last = one.len - 16, middle = last / 2;
+    return !((memcmp(one.at, other.at, 16) != 0) | (memcmp(one.at + middle, other.at + middle, 16) != 0) |
+             (memcmp(one.at + last, other.at + last, 16) != 0));
+}
+
+__attribute__((noinline)) static bool is_key_of(const search *in, size_t record, size_t id) {
     const vonk_table *table = in->table;
-    const char *wanted = vonk_batch_row(&in->batch, record);
     const char *known = id < table->count ? table->rows.at + id * table->row_bytes
                                           : vonk_batch_row(&in->batch, in->firsts[id - table->count]);
-    if (table->key->key_form == VONK_KEY_STR)
-        return !vonk_compare_strs(*(const vonk_str *)wanted, *(const vonk_str *)known);
-    return vonk_key_equal(table->key, wanted, known);
+    return same_key(table->key, vonk_batch_row(&in->batch, record), known);
+}
+
+/* Whether each listed record really has the key of its id. */
+static bool confirm(const search *in, const uint32_t *ids, const uint32_t *records, size_t count) {
+    const vonk_table *table = in->table;
+    const vonk_batch rows = vonk_table_rows(table);
+    if (table->key->key_form == VONK_KEY_STR && table->slot_count > SPARSE_SLOTS)
+        for (size_t i = 0; i < count; i++) {
+            const vonk_str *known = (const vonk_str *)vonk_batch_row(&rows, ids[records[i]]);
+            __builtin_prefetch(known->at);
+            __builtin_prefetch(known->at + known->len - 1);
+        }
+    bool all = true;
+    for (size_t i = 0; i < count; i++)
+        all &= same_key(table->key, vonk_batch_row(&in->batch, records[i]), vonk_batch_row(&rows, ids[records[i]]));
+    return all;
 }
 
 /* Returns what the key's slot holds, which is 0 if it is new, and leaves *slot at it. Whether a key is new is as good
@@ -116,41 +148,38 @@ VONK_ALWAYS_INLINE uint32_t probe(const search *in, const uint32_t *slots, size_
         uint64_t differs = ((other.low ^ print.low) | (other.high ^ print.high)) & -(uint64_t)(entry != 0);
         __asm__("" : "+r"(differs)); /* keeps the compiler from turning the mask back into a branch */
         if (VONK_UNLIKELY(differs)) continue;
-        if (VONK_LIKELY(!vonk_fingerprint_inexact(form, print)) || !entry || same_key(in, record, entry - 1))
+        if (VONK_LIKELY(!vonk_fingerprint_inexact(form, print)) || !entry || is_key_of(in, record, entry - 1))
             return entry;
     }
 }
 
 /* Settles the records whose key is in its home slot, and lists the others as open. With no branch and no store that a
  * later load could depend on, the records go through the processor side by side. Returns how many are open. */
-VONK_ALWAYS_INLINE size_t look_at_homes(const vonk_table *table, vonk_batch prints, const uint32_t *homes, uint32_t *ids,
+VONK_ALWAYS_INLINE size_t look_at_homes(const search *in, vonk_batch prints, const uint32_t *homes, uint32_t *ids,
                                         uint32_t *open, vonk_inserted *settled, vonk_key_form form) {
-    const uint32_t *slots = (const uint32_t *)table->slots.at;
-    const char *known = table->prints.at;
-    size_t words = vonk_fingerprint_words(form), count = 0;
+    const uint32_t *slots = (const uint32_t *)in->table->slots.at;
+    const char *known = in->table->prints.at;
+    uint32_t unsure[VONK_BATCH_ROWS];
+    size_t words = vonk_fingerprint_words(form), count = 0, unsure_count = 0;
     for (size_t i = 0; i < prints.count; i++) {
         uint32_t entry = slots[homes[i]];
         vonk_fingerprint print = vonk_fingerprint_at(vonk_batch_row(&prints, i), words);
         vonk_fingerprint other = vonk_fingerprint_at(known + entry * words * 8, words);
+        size_t missed = ((other.low ^ print.low) | (other.high ^ print.high) | (settled && !entry)) != 0;
         ids[i] = entry - 1;
-        open[count] = (uint32_t)i;
         if (settled) {
             settled->repeats[i - count] = (uint32_t)i;
             settled->repeat_ids[i - count] = entry - 1;
         }
-        uint64_t unsure = vonk_fingerprint_inexact(form, print) | (settled && !entry);
-        count += ((other.low ^ print.low) | (other.high ^ print.high) | unsure) != 0;
+        open[count] = (uint32_t)i;
+        count += missed;
+        if (form < VONK_KEY_STR) continue;
+        unsure[unsure_count] = (uint32_t)i;
+        unsure_count += vonk_fingerprint_inexact(form, print) & (missed ^ 1);
     }
-    return count;
-}
-
-/* Checking a long string is two more dependent misses: its row, and its bytes. */
-static void prefetch_strings(const vonk_table *table, const uint32_t *ids, const uint32_t *open, size_t count) {
-    if (table->key->key_form != VONK_KEY_STR || table->count < 4096) return;
-    for (size_t i = 0; i < count; i++) {
-        size_t id = vonk_min(ids[open[i]], table->count - 1);
-        __builtin_prefetch(((const vonk_str *)(table->rows.at + id * table->row_bytes))->at);
-    }
+    if (!unsure_count || confirm(in, ids, unsure, unsure_count)) return count;
+    for (size_t i = 0; i < prints.count; i++) open[i] = (uint32_t)i; /* two keys share a hash */
+    return prints.count;
 }
 
 VONK_ALWAYS_INLINE void insert(const vonk_table *table, vonk_batch batch, vonk_batch prints, vonk_inserted *result,
@@ -160,8 +189,7 @@ VONK_ALWAYS_INLINE void insert(const vonk_table *table, vonk_batch batch, vonk_b
     uint32_t *slots = (uint32_t *)table->slots.at, homes[VONK_BATCH_ROWS], open[VONK_BATCH_ROWS];
     uint64_t *known = (uint64_t *)table->prints.at;
     find_homes(table, prints, homes, words);
-    size_t open_count = look_at_homes(table, prints, homes, result->ids, open, result, form);
-    if (form == VONK_KEY_STR) prefetch_strings(table, result->ids, open, open_count);
+    size_t open_count = look_at_homes(&in, prints, homes, result->ids, open, result, form);
     /* All records of one key are settled or all are open, so the repeats stay in order for each key. */
     for (size_t n = 0, settled = prints.count - open_count; n < open_count; n++) {
         size_t i = open[n], slot = homes[i];
@@ -185,8 +213,7 @@ VONK_ALWAYS_INLINE void find(const vonk_table *table, vonk_batch batch, vonk_bat
     uint32_t homes[VONK_BATCH_ROWS], open[VONK_BATCH_ROWS];
     size_t words = vonk_fingerprint_words(form), mask = table->slot_count - 1;
     find_homes(table, prints, homes, words);
-    size_t open_count = look_at_homes(table, prints, homes, ids, open, NULL, form);
-    if (form == VONK_KEY_STR) prefetch_strings(table, ids, open, open_count);
+    size_t open_count = look_at_homes(&in, prints, homes, ids, open, NULL, form);
     for (size_t n = 0; n < open_count; n++) {
         size_t i = open[n], slot = homes[i];
         vonk_fingerprint print = vonk_fingerprint_at(vonk_batch_row(&prints, i), words);

@@ -1,5 +1,6 @@
 #include "record/fingerprint.h"
 
+#define XXH_INLINE_ALL /* keys are short, so the call would be much of the cost */
 #include <xxhash.h>
 
 #include "record/key.h"

@@ -20,7 +20,10 @@ static inline bool vonk_fingerprint_inexact(vonk_key_form form, vonk_fingerprint
     return form >= VONK_KEY_STR && print.high >> 56 == 0xFF;
 }
 
-static inline uint64_t vonk_fold_product(uint64_t a, uint64_t b) { return vonk_scale(a, b) ^ (a * b); }
+static inline uint64_t vonk_fold_product(uint64_t a, uint64_t b) {
+    __extension__ unsigned __int128 product = (unsigned __int128)a * b;
+    return (uint64_t)(product >> 64) ^ (uint64_t)product;
+}
 
 /* All of a fingerprint in one word. Multiplied by an odd constant, that has well-mixed top bits; partitions and a
  * table's slots use different constants, so that neither shows in the other. */
