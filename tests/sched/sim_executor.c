@@ -8,9 +8,10 @@ uint64_t sim_expected(const simulation *sim, const vonk_node *node, int32_t part
     if (node->checkpoint) return sim->checkpoints[node->id][partition];
     uint64_t content = blend(node->id, partition);
     for (const vonk_dep *dep = node->deps; dep && dep < node->deps + node->dep_count; dep++) {
-        const vonk_node *parent = dep->shuffle ? dep->shuffle->parent : dep->parent;
+        bool wide = dep->kind == VONK_DEP_SHUFFLE;
+        const vonk_node *parent = wide ? dep->shuffle->parent : dep->parent;
         vonk_partition_range range =
-            dep->shuffle ? (vonk_partition_range){0, parent->partitions} : vonk_dep_partitions(node, dep, partition);
+            wide ? (vonk_partition_range){0, parent->partitions} : vonk_dep_partitions(node, dep, partition);
         for (int32_t i = 0; i < range.count; i++) content = blend(content, sim_expected(sim, parent, range.first + i));
     }
     return content;
