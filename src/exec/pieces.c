@@ -155,6 +155,8 @@ static vonk_router range_router(vonk_pieces *pieces, size_t ranges) {
     router.marks_equal = true;
     vonk_sample_keys(vonk_open_piece(op->task, pieces->at[0], op->partition), ranges * VONK_SAMPLES_PER_RANGE / 4,
                      &samples);
+    /* More bounds than samples would only repeat them, and a piece of few records has huge keys. */
+    ranges = vonk_min(ranges, vonk_resident_rows(&samples).count + 1);
     vonk_choose_bounds(vonk_resident_rows(&samples), 0, router.descending, ranges, &router.bounds);
     vonk_resident_free(&samples);
     vonk_router_take_bounds(&router);

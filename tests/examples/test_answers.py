@@ -1,6 +1,8 @@
 """The six examples give the right answer, whatever the form of their input."""
 
 import gzip
+import resource
+from functools import partial
 
 import pytest
 from workloads import (
@@ -69,7 +71,8 @@ def test_a_split_anywhere_in_a_line_end(shift, tmp_path):
 @pytest.mark.parametrize("workload", ["wordcount", "sort"])
 def test_a_line_of_40_megabytes(workload, memory, tmp_path):
     text = b"b\n" + b"one two\0 " * 1000 + b"w" * 40_000_000 + b" end\na\n"
-    check(workload, [text], tmp_path, conf={"vonk.memory": memory})
+    no_large_spill = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (8 * len(text),) * 2)
+    check(workload, [text], tmp_path, conf={"vonk.memory": memory}, preexec_fn=no_large_spill)
 
 
 @pytest.mark.parametrize("workload", NUMERIC)
