@@ -26,7 +26,8 @@ VONK_API vonk_status vonk_take(vonk_rdd *rdd, int64_t count, vonk_rows **rows, v
 /* The `count` smallest whole records, smallest first; and the largest, largest first. */
 VONK_API vonk_status vonk_take_ordered(vonk_rdd *rdd, int64_t count, vonk_rows **rows, vonk_error *err);
 VONK_API vonk_status vonk_top(vonk_rdd *rdd, int64_t count, vonk_rows **rows, vonk_error *err);
-/* The values of the pairs with this key. If the RDD has a partitioner, only one partition is computed. */
+/* The values of the pairs with this key. If the RDD has a partitioner, only one partition is computed; for a sorted
+ * one, the first lookup also runs a small job that fetches its ranges. */
 VONK_API vonk_status vonk_lookup(vonk_rdd *pairs, vonk_ref key, vonk_rows **rows, vonk_error *err);
 /* (K, int64_t) for each key. */
 VONK_API vonk_status vonk_count_by_key(vonk_rdd *pairs, vonk_rows **rows, vonk_error *err);

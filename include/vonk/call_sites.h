@@ -7,6 +7,7 @@
 
 #include <vonk/jobs.h>
 #include <vonk/operators.h>
+#include <vonk/shared.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -112,6 +113,9 @@ VONK_INLINE_ vonk_rdd *vonk_rdd_at_(vonk_rdd *rdd, const char *file, int line) {
 #define vonk_save_as_record_file_async(rdd, ...) vonk_save_as_record_file_async(VONK_RDD_(rdd), __VA_ARGS__)
 #define vonk_save_async(rdd, ...) vonk_save_async(VONK_RDD_(rdd), __VA_ARGS__)
 #define vonk_submit(rdd, ...) vonk_submit(VONK_RDD_(rdd), __VA_ARGS__)
+#define vonk_broadcast(ctx, ...) vonk_broadcast(VONK_CTX_(ctx), __VA_ARGS__)
+#define vonk_accumulator(ctx, ...) vonk_accumulator(VONK_CTX_(ctx), __VA_ARGS__)
+#define vonk_acc_value(ctx, ...) vonk_acc_value(VONK_CTX_(ctx), __VA_ARGS__)
 
 #endif
 #endif

@@ -76,6 +76,19 @@ static vonk_dep add_range_shuffle(vonk_builder *b, vonk_node *parent, int32_t co
                                                .descending = descending});
 }
 
+/* A lookup needs the very bounds that placed the records, but the scheduler frees a shuffle that lies behind a finished
+ * one. So the result depends on them directly, through a range that none of its partitions reads. */
+static vonk_node *keep_bounds(vonk_builder *b, vonk_node *sorted) {
+    vonk_dep deps[] = {
+        vonk_one_to_one(sorted),
+        {VONK_DEP_RANGE, .parent = vonk_build_bounds(b, sorted->deps->shuffle), .offset = sorted->partitions}};
+    vonk_node spec = {.op = VONK_OP_CONCAT,
+                      .schema = sorted->schema,
+                      .partitions = sorted->partitions,
+                      .partitioning = sorted->partitioning};
+    return vonk_add_node(b, &spec, deps, 2);
+}
+
 vonk_node *vonk_build_sort(vonk_builder *b, vonk_node *parent, vonk_order order, int64_t partitions) {
     if (vonk_build_failed(b)) return NULL;
     int32_t count = vonk_build_count(b, partitions, vonk_default_count(b, parent->partitions));
@@ -85,11 +98,12 @@ vonk_node *vonk_build_sort(vonk_builder *b, vonk_node *parent, vonk_order order,
     vonk_dep dep = count == 1 && fan_out == 1
                        ? add_exchange(b, parent, (vonk_partitioning){VONK_PLACE_HASH, .count = 1})
                        : add_range_shuffle(b, parent, count, fan_out, order == VONK_DESCENDING);
-    return dep.shuffle ? add_sort(b, dep, dep.shuffle->partitioning, order) : NULL;
+    vonk_node *sorted = dep.shuffle ? add_sort(b, dep, dep.shuffle->partitioning, order) : NULL;
+    return sorted && sorted->partitioning.placement == VONK_PLACE_RANGE ? keep_bounds(b, sorted) : sorted;
 }
 
 vonk_shuffle *vonk_range_shuffle_of(const vonk_node *node) {
-    /* A node has this partitioner only if all its inputs have it. */
+    /* A node has this partitioner only if its first input has it. */
     while (!node->checkpoint && node->deps->parent) node = node->deps->parent;
     return node->checkpoint ? NULL : node->deps->shuffle;
 }

@@ -122,7 +122,7 @@ static void long_lineages_need_no_deep_stack(void **state) {
         chain = counted(chain);
         vonk_release_since(mark, chain);
         /* ThreadSanitizer cannot follow calls as deep as the limit. */
-        if (i == 5000) assert_int_equal(count_of(chain), 3);
+        if (i == 1000) assert_int_equal(count_of(chain), 3);
     }
     expect_ok(vonk_check(chain, &err));
     expect_error(vonk_check(counted(chain), &err), VONK_ELIMIT, "narrow operators in a row");

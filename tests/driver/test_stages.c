@@ -162,6 +162,14 @@ static void lookup_computes_one_partition(void **state) {
     expect_trace("J R3");
 }
 
+/* Sampling again could give other bounds, and so the wrong partition. */
+static void lookup_reads_the_bounds_that_the_sort_used(void **state) {
+    vonk_rdd *sorted = vonk_sort_by_key(pairs(*state, 100, 50, 3), VONK_ASCENDING, 5);
+    expect_stages(sorted, "J M3 M1 M3 R5");
+    expect_ok(vonk_lookup(sorted, vonk_ref_int64_t(&(int64_t){1}), NULL, &err));
+    expect_trace("J R1 J R1");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_CONTEXT(each_action_is_one_job),
@@ -172,6 +180,7 @@ int main(void) {
         WITH_CONTEXT(wide_operators_cut_stages),
         WITH_CONTEXT(placed_data_is_not_shuffled_again),
         WITH_CONTEXT(lookup_computes_one_partition),
+        WITH_CONTEXT(lookup_reads_the_bounds_that_the_sort_used),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
