@@ -127,11 +127,11 @@ static char *print_other(vonk_print_sink *sink, char *out, const step *s, const 
 /* Rows of nothing but integers need no steps. This prints as many as surely fit, and leaves the rest in `rows`. */
 __attribute__((noinline)) static void print_integers(const vonk_printer *printer, size_t count, vonk_batch *rows,
                                                      vonk_print_sink *sink) {
-    const size_t most_bytes = count * (VONK_NUMBER_ROOM + 1), step_bytes = rows->step;
+    const size_t most_bytes = count * sizeof "-9223372036854775808", step_bytes = rows->step;
     const char separator = printer->separator.at[0];
     char *out = sink->at;
     const char *row = rows->at;
-    size_t fitting = vonk_min(rows->count, (size_t)(sink->full - out) / most_bytes);
+    size_t fitting = vonk_min(rows->count, (size_t)(sink->full - out - 1) / most_bytes);
     for (size_t i = 0; i < fitting; i++, row += step_bytes) {
         for (size_t k = 0; k < count; k++) {
             out = vonk_format_i64(out, ((const int64_t *)row)[k]);

@@ -24,6 +24,19 @@ int flock(int fd, int operation) {
     return plain_disk ? -1 : (int)syscall(SYS_flock, fd, operation);
 }
 
+/* Hundreds of real syncs on a busy disk would take a minute. These only count, and check the descriptor. */
+static size_t syncs;
+
+static int count_sync(int fd) {
+    syncs++;
+    return fcntl(fd, F_GETFD) < 0 ? -1 : 0;
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+int fsync(int fd) { return count_sync(fd); }
+int fdatasync(int fd) { return count_sync(fd); }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
 static const int64_t numbers[] = {1, 2, 3, 4};
 #define NUMBERS(first, count) vonk_span_int64_t(numbers + (first), count)
 static const vonk_output_config out = {.path = "out"};
@@ -158,6 +171,15 @@ static void any_name_will_do(void **state) {
     assert_true(vonk_fs_exists("out/_SUCCESS"));
 }
 
+static void syncing_covers_each_part_and_both_folders(void **state) {
+    (void)state;
+    syncs = 0;
+    assert_false(save(out, NUMBERS(0, 4), 3));
+    assert_int_equal(syncs, 0);
+    assert_false(save((vonk_output_config){.path = "synced", .sync = true}, NUMBERS(0, 4), 3));
+    assert_int_equal(syncs, 3 + 2);
+}
+
 /* Saves and reads back with the first call failing, then the second, until none does. */
 static void fail_each_call(vonk_output_config config, fault_kind kind, bool permanent) {
     vonk_input_config back = {.path = config.path, .format = config.format, .min_partitions = 3};
@@ -188,11 +210,9 @@ static void every_call_may_fail(void **state) {
     };
     the.transfer_bytes = 16;
     for (size_t i = 0; i < VONK_LENGTH(configs); i++) {
-        vonk_output_config config = configs[i];
-        fail_each_call(config, FAULT_SYSTEM, false);
-        config.sync = false; /* it allocates nothing, and is slow */
-        fail_each_call(config, FAULT_MEMORY, false);
-        fail_each_call(config, FAULT_MEMORY, true);
+        fail_each_call(configs[i], FAULT_SYSTEM, false);
+        fail_each_call(configs[i], FAULT_MEMORY, false);
+        fail_each_call(configs[i], FAULT_MEMORY, true);
     }
 }
 
@@ -206,6 +226,7 @@ int main(void) {
         FILE_TEST(sweeping_follows_no_link),
         FILE_TEST(bad_receipts_publish_nothing),
         FILE_TEST(any_name_will_do),
+        FILE_TEST(syncing_covers_each_part_and_both_folders),
         FILE_TEST(every_call_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
