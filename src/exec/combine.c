@@ -18,6 +18,7 @@ static bool next(vonk_op *op, vonk_batch *batch) {
         vonk_op *piece = vonk_open_piece(op->task, *self->pieces.at, op->partition);
         while (vonk_op_next(piece, batch)) vonk_combining_add(&self->combining, *batch);
         vonk_op_close(piece);
+        vonk_pieces_held(&self->pieces, vonk_combining_bytes(&self->combining));
         self->ready = vonk_table_rows(&self->combining.table);
     }
     *batch = vonk_batch_take(&self->ready, op->task->batch_rows);

@@ -12,6 +12,7 @@ typedef struct vonk_pieces_level {
     struct vonk_pieces_level *outer;
     size_t depth, fan_out;
     size_t split_cost; /* of the piece that was split to make this level */
+    size_t held_bytes; /* what the kernel needed for the last step here, or for all that it was split into; 0 if unknown */
     vonk_stash inputs[];
 } level;
 
@@ -21,6 +22,11 @@ size_t vonk_piece_cost(vonk_piece piece) {
 }
 
 bool vonk_piece_fits(const vonk_task *task, size_t cost) { return cost <= task->working_bytes * 3 / 4; }
+
+static size_t fan_out_for(const vonk_task *task, size_t cost) {
+    size_t wanted = vonk_pow2_ceil(cost / vonk_min(AIMED_BYTES, task->working_bytes / 4));
+    return vonk_min(wanted, vonk_pow2_floor(vonk_most_streams(task->working_bytes)));
+}
 
 static size_t input_count(const vonk_pieces *pieces) { return pieces->op->node->dep_count; }
 
@@ -42,7 +48,9 @@ bool vonk_pieces_init(vonk_pieces *pieces, vonk_op *op, vonk_holding holding) {
     pieces->at = calloc(input_count(pieces), sizeof *pieces->at);
     if (!vonk_task_allocated(op->task, pieces->at) || !(pieces->level = new_level(pieces))) return false;
     /* Narrow inputs are divided as the shuffled ones are. */
-    pieces->level->fan_out = 1;
+    size_t expected = op->node->bytes_hint / (size_t)op->node->partitions * 2;
+    pieces->level->fan_out =
+        holding == VONK_HOLD_IN_ORDER || vonk_piece_fits(op->task, expected) ? 1 : fan_out_for(op->task, expected);
     for (size_t i = 0; i < input_count(pieces); i++)
         if (op->node->deps[i].shuffle) pieces->level->fan_out = (size_t)op->node->deps[i].shuffle->fan_out;
     return true;
@@ -142,6 +150,7 @@ static bool worth_splitting(const vonk_pieces *pieces, size_t cost) {
     const vonk_task *task = pieces->op->task;
     const level *in = pieces->level;
     if (vonk_piece_fits(task, cost) || pieces->one_key) return false;
+    if (in->held_bytes && vonk_piece_fits(task, 2 * in->held_bytes)) return false;
     if (!in->depth || pieces->holding == VONK_HOLD_IN_ORDER) return true;
     return cost < in->split_cost / 5 * 4 || !vonk_piece_fits(task, 2 * (in->split_cost - cost) / in->fan_out);
 }
@@ -165,9 +174,7 @@ static vonk_router range_router(vonk_pieces *pieces, size_t ranges) {
 
 static void split_step(vonk_pieces *pieces, size_t cost) {
     vonk_op *op = pieces->op;
-    size_t working_bytes = op->task->working_bytes;
-    size_t wanted = vonk_pow2_ceil(cost / vonk_min(AIMED_BYTES, working_bytes / 4));
-    size_t fan_out = vonk_min(wanted, vonk_pow2_floor(vonk_most_streams(working_bytes)));
+    size_t fan_out = fan_out_for(op->task, cost);
     level *inner = new_level(pieces);
     if (!inner) return;
     vonk_router router = pieces->holding == VONK_HOLD_IN_ORDER ? range_router(pieces, fan_out)
@@ -184,6 +191,10 @@ static void split_step(vonk_pieces *pieces, size_t cost) {
     pieces->level = inner;
 }
 
+void vonk_pieces_held(vonk_pieces *pieces, size_t bytes) {
+    for (level *in = pieces->level; in; in = in->outer) in->held_bytes += bytes;
+}
+
 bool vonk_pieces_next(vonk_pieces *pieces) {
     for (size_t i = 0; pieces->level && i < input_count(pieces); i++) vonk_pieces_gather(pieces, i);
     while (pieces->level && vonk_task_alive(pieces->op->task)) {
@@ -194,7 +205,9 @@ bool vonk_pieces_next(vonk_pieces *pieces) {
         }
         take_step(pieces, sub);
         size_t cost = cost_of_step(pieces);
-        if (!worth_splitting(pieces, cost)) return true;
+        bool splits = worth_splitting(pieces, cost);
+        pieces->level->held_bytes = 0;
+        if (!splits) return true;
         split_step(pieces, cost);
     }
     return false;

@@ -29,6 +29,9 @@ bool vonk_pieces_init(vonk_pieces *pieces, vonk_op *op, vonk_holding holding);
 /* Reads one input now, unless it has been, and returns all of it. */
 vonk_piece vonk_pieces_gather(vonk_pieces *pieces, size_t input);
 bool vonk_pieces_next(vonk_pieces *pieces);
+/* For a kernel whose need follows the keys and not the records: what the current step took. Hashing gives every step
+ * about as many keys, so if that was little the next is not split, however many records it has. */
+void vonk_pieces_held(vonk_pieces *pieces, size_t bytes);
 void vonk_pieces_free(vonk_pieces *pieces);
 
 /* An estimate of the memory that holding a piece takes, and whether that is within the working size. */

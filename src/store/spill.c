@@ -2,7 +2,11 @@
 
 #include <errno.h>
 #include <unistd.h>
+#ifdef __x86_64__
+#include <xxh_x86dispatch.h>
+#else
 #include <xxhash.h>
+#endif
 
 #include "base/file.h"
 #include "base/util.h"
