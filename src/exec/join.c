@@ -1,4 +1,5 @@
 /* The join kernel. For each piece it holds the smaller side in a table, and streams the other past it. */
+#include "exec/in_step.h"
 #include "exec/operators.h"
 #include "exec/pieces.h"
 #include "exec/resident.h"
@@ -9,6 +10,8 @@ typedef struct {
     vonk_op op;
     vonk_pieces pieces;
     bool started, last_step;
+    vonk_in_step in_step[2]; /* used instead of the pieces, if open */
+    size_t step_end;
 
     size_t held_side;
     vonk_resident held;
@@ -41,33 +44,64 @@ static bool chain_repeats(join_op *self, size_t records) {
     return true;
 }
 
-static bool hold(join_op *self, size_t side, vonk_piece piece) {
+/* Builds the table on the held records. */
+static bool index_held(join_op *self) {
     vonk_task *task = self->op.task;
-    self->held_side = side;
+    vonk_batch records = vonk_resident_rows(&self->held);
     self->ends = self->order = NULL;
     self->matched = NULL;
     self->next_unmatched = 0;
     vonk_arena_reset(&self->scratch);
-    vonk_table_clear(&self->table, piece.rows);
-    self->held_ids = vonk_task_alloc(task, &self->scratch, piece.rows * sizeof *self->held_ids);
-    if (!self->held_ids || !vonk_resident_load(&self->held, piece) || !vonk_table_expect(&self->table, piece.rows) ||
-        !vonk_table_insert_all(&self->table, vonk_resident_rows(&self->held), self->held_ids))
+    vonk_table_clear(&self->table, records.count);
+    self->held_ids = vonk_task_alloc(task, &self->scratch, records.count * sizeof *self->held_ids);
+    if (!self->held_ids || !vonk_table_expect(&self->table, records.count) ||
+        !vonk_table_insert_all(&self->table, records, self->held_ids))
         return false;
-    if (self->op.node->keeps[side]) {
+    if (self->op.node->keeps[self->held_side]) {
         if (!(self->matched = vonk_task_alloc(task, &self->scratch, self->table.count))) return false;
         memset(self->matched, false, self->table.count);
     }
-    return self->table.count == piece.rows || chain_repeats(self, piece.rows);
+    return self->table.count == records.count || chain_repeats(self, records.count);
 }
 
-/* An input that needs no shuffle, such as the cached side of a loop, is streamed as it is computed if all of the other
- * fits in memory. Of two such inputs the one with lighter records is held. */
+static bool hold(join_op *self, size_t side, vonk_piece piece) {
+    self->held_side = side;
+    return vonk_resident_load(&self->held, piece) && index_held(self);
+}
+
+/* Of two inputs that need no shuffle, the one to hold. */
+static size_t lighter_side(const vonk_dep *deps) {
+    return deps[0].parent->schema->has_views || !deps[1].parent->schema->has_views;
+}
+
+/* The usual round of a loop joins a cached group with a combine. The held side has one record for each key. */
+static bool open_in_step(join_op *self) {
+    const vonk_node *node = self->op.node;
+    size_t fan_out = vonk_min(vonk_ordered_fan_out(node, &node->deps[0]), vonk_ordered_fan_out(node, &node->deps[1]));
+    if (fan_out < 2 || (node->deps[0].shuffle && node->deps[1].shuffle)) return false;
+    self->held_side = node->deps[0].shuffle ? 1 : node->deps[1].shuffle ? 0 : lighter_side(node->deps);
+    self->held.schema = vonk_dep_schema(&node->deps[self->held_side]);
+    for (size_t side = 0; side < 2; side++) self->in_step[side] = vonk_in_step_open(&self->op, side, fan_out);
+    return true;
+}
+
+static bool hold_next_subs(join_op *self) {
+    vonk_in_step *input = &self->in_step[self->held_side];
+    vonk_resident_clear(&self->held);
+    size_t sub = vonk_in_step_peek(input);
+    for (vonk_batch batch; sub != SIZE_MAX && vonk_resident_rows(&self->held).count < self->op.task->batch_rows;
+         sub = vonk_in_step_peek(input))
+        while (vonk_in_step_take(input, sub + 1, &batch)) vonk_resident_add(&self->held, batch, NULL);
+    self->step_end = sub;
+    self->last_step = sub == SIZE_MAX;
+    return vonk_resident_end(&self->held) && index_held(self);
+}
+
+/* An input that needs no shuffle is streamed as it is computed, if all of the other fits in memory. */
 static bool stream_narrow_input(join_op *self) {
     const vonk_dep *deps = self->op.node->deps;
     if (deps[0].shuffle && deps[1].shuffle) return false;
-    size_t side = !deps[0].shuffle;
-    if (!deps[0].shuffle && !deps[1].shuffle && deps[1].parent->schema->has_views && !deps[0].parent->schema->has_views)
-        side = 0;
+    size_t side = deps[0].shuffle ? 0 : deps[1].shuffle ? 1 : lighter_side(deps);
     vonk_piece all = vonk_pieces_gather(&self->pieces, side);
     if (!vonk_piece_fits(self->op.task, vonk_piece_cost(all))) return false;
     if (hold(self, side, all)) self->streamed = vonk_op_open_dep(&self->op, !side);
@@ -79,8 +113,10 @@ static bool start_step(join_op *self) {
     self->streamed = NULL;
     bool first = !self->started;
     self->started = true;
-    if (first && stream_narrow_input(self)) return self->streamed;
-    if (self->last_step || !vonk_pieces_next(&self->pieces)) return false;
+    if (first && !open_in_step(self) && stream_narrow_input(self)) return self->streamed;
+    if (self->last_step) return false;
+    if (self->in_step->key) return hold_next_subs(self);
+    if (!vonk_pieces_next(&self->pieces)) return false;
     const vonk_piece *pieces = self->pieces.at;
     size_t side = vonk_piece_cost(pieces[1]) <= vonk_piece_cost(pieces[0]);
     if (hold(self, side, pieces[side]))
@@ -169,7 +205,9 @@ static bool put(join_op *self, size_t count, bool unmatched, vonk_batch *batch) 
 
 static bool probe_next_batch(join_op *self) {
     vonk_batch probes;
-    if (!vonk_op_next(self->streamed, &probes)) return false;
+    if (self->in_step->key ? !vonk_in_step_take(&self->in_step[!self->held_side], self->step_end, &probes)
+                           : !vonk_op_next(self->streamed, &probes))
+        return false;
     self->probes = probes;
     self->next_probe = 0;
     vonk_table_find(&self->table, probes, self->ids);
@@ -195,6 +233,8 @@ static bool next(vonk_op *op, vonk_batch *batch) {
 static void close_join(vonk_op *op) {
     join_op *self = (join_op *)op;
     vonk_op_close(self->streamed);
+    vonk_op_close(self->in_step[0].input);
+    vonk_op_close(self->in_step[1].input);
     vonk_pieces_free(&self->pieces);
     vonk_resident_free(&self->held);
     vonk_table_free(&self->table);

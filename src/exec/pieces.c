@@ -12,7 +12,8 @@ typedef struct vonk_pieces_level {
     struct vonk_pieces_level *outer;
     size_t depth, fan_out;
     size_t split_cost; /* of the piece that was split to make this level */
-    size_t held_bytes; /* what the kernel needed for the last step here, or for all that it was split into; 0 if unknown */
+    size_t
+        held_bytes; /* what the kernel needed for the last step here, or for all that it was split into; 0 if unknown */
     vonk_stash inputs[];
 } level;
 

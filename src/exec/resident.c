@@ -21,9 +21,9 @@ bool vonk_resident_drain(vonk_resident *resident, vonk_op *op) {
     return !vonk_task_failed(resident->task);
 }
 
-static bool make_room(vonk_resident *resident, size_t count) {
+/* Keeps the records that are there, and makes room for `count` in all. */
+static bool end_after(vonk_resident *resident, size_t count) {
     size_t size = resident->schema->type.size;
-    vonk_resident_clear(resident);
     /* Kernels number these records with 32 bits. */
     if (count >= UINT32_MAX)
         return vonk_task_fail(resident->task, VONK_ELIMIT, "one key has %zu records; the limit is 4294967294", count);
@@ -31,6 +31,13 @@ static bool make_room(vonk_resident *resident, size_t count) {
     resident->rows.len = count * size;
     memset(resident->rows.at + resident->rows.len, 0, size);
     return true;
+}
+
+bool vonk_resident_end(vonk_resident *resident) { return end_after(resident, vonk_resident_rows(resident).count); }
+
+static bool make_room(vonk_resident *resident, size_t count) {
+    vonk_resident_clear(resident);
+    return end_after(resident, count);
 }
 
 bool vonk_resident_decode(vonk_resident *resident, vonk_str encoded, size_t count) {

@@ -25,7 +25,10 @@ bool vonk_resident_add(vonk_resident *resident, vonk_batch from, const uint32_t 
 /* Appends all that `op` gives, and closes it. */
 bool vonk_resident_drain(vonk_resident *resident, vonk_op *op);
 
-/* These replace what it holds, and leave a zeroed record after the last. `encoded` must outlive the records. */
+/* Leaves a zeroed record after the last, which stands for a missing one. */
+bool vonk_resident_end(vonk_resident *resident);
+
+/* These replace what it holds, and end it so. `encoded` must outlive the records. */
 bool vonk_resident_load(vonk_resident *resident, vonk_piece piece);
 bool vonk_resident_decode(vonk_resident *resident, vonk_str encoded, size_t count);
 

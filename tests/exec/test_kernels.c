@@ -122,10 +122,55 @@ static void one_key_may_exceed_the_budget(void **state) {
     vonk_stop(ctx);
 }
 
+static bool not_third(Row row) { return row.key % 3; }
+VONK_FILTER(not_third, Row);
+
+VONK_OPTION(Maybe, int64_t);
+VONK_RECORD(Sides, (Maybe, left), (Maybe, right));
+VONK_RECORD(Joined, (int64_t, key), (Sides, sides));
+
+static int64_t place_by_tens(int64_t key) { return key / 10; }
+VONK_MAP(place_by_tens, int64_t, int64_t);
+
+/* The left has the keys below 2 * THIRD, less every third; the right those from THIRD on, as often as `repeats`. */
+enum { THIRD = 30000 };
+
+static void check_outer_join(vonk_rdd *joined, int64_t repeats) {
+    static int64_t seen[3 * THIRD];
+    memset(seen, 0, sizeof seen);
+    vonk_rows *rows;
+    assert_false(vonk_to_local_iterator(joined, &rows, NULL));
+    for (const Joined *row; (row = vonk_next_Joined(rows)); seen[row->key]++) {
+        assert_int_equal(row->sides.left.has, row->key < 2 * (int64_t)THIRD && row->key % 3);
+        assert_int_equal(row->sides.right.has, row->key >= THIRD);
+        assert_true(!row->sides.left.has || row->sides.left.value == -row->key);
+    }
+    assert_false(vonk_rows_close(rows, NULL));
+    for (int64_t key = 0; key < 3 * (int64_t)THIRD; key++)
+        assert_int_equal(seen[key], key < THIRD ? key % 3 != 0 : repeats);
+}
+
+static void combined_inputs_are_joined_as_they_come(void **state) {
+    (void)state;
+    static Row all[3 * THIRD];
+    for (int64_t key = 0; key < 3 * (int64_t)THIRD; key++) all[key] = (Row){key, -key};
+    vonk_ctx *ctx = open_small();
+    vonk_rdd *low = vonk_parallelize(ctx, vonk_span_Row(all, 2 * (size_t)THIRD), 2);
+    vonk_rdd *high = vonk_parallelize(ctx, vonk_span_Row(all + THIRD, 2 * (size_t)THIRD), 3);
+    const vonk_partitioner ways[] = {vonk_hashed(3), vonk_custom(2, place_by_tens_fn())};
+    for (size_t i = 0; i < VONK_LENGTH(ways); i++) {
+        vonk_rdd *left = vonk_filter(vonk_cache(vonk_reduce_by_key(low, add_fn(), ways[i])), not_third_fn());
+        check_outer_join(vonk_full_outer_join(left, vonk_reduce_by_key(high, add_fn(), ways[i]), ways[i]), 1);
+        check_outer_join(vonk_full_outer_join(left, vonk_union(high, high), ways[i]), 2);
+    }
+    vonk_stop(ctx);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(key_rules_decide_what_meets),
         cmocka_unit_test(key_rules_order_stably),
+        cmocka_unit_test(combined_inputs_are_joined_as_they_come),
         cmocka_unit_test(one_key_may_exceed_the_budget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
