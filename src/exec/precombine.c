@@ -7,7 +7,7 @@
 enum {
     WINDOW_ROWS = 8192,
     FEWEST_JUDGED_KEYS = 16384, /* any input fills a new table with new keys at first */
-    CHEAP_KEYS = 150000,        /* a table of so many stays in cache */
+    CHEAP_KEYS = 150000,        /* a table of so many stays in cache; with more, passing on is twice as fast */
     FIRST_REST = 16,            /* records passed on, for each one that a failed trial took */
 };
 
@@ -18,6 +18,7 @@ typedef struct {
     bool flushed;
     size_t rows;                      /* since the table was last empty */
     size_t window_start, window_keys; /* its rows and keys when the window began */
+    size_t judging_rows; /* decisions fall on exact counts, so that how the input is batched does not matter */
     size_t passing, rest;
 } precombine_op;
 
@@ -48,16 +49,17 @@ static bool next(vonk_op *op, vonk_batch *batch) {
     while (!self->ready.count) {
         if (self->flushed) vonk_combining_clear(&self->combining, self->passing ? FEWEST_JUDGED_KEYS : SIZE_MAX);
         self->flushed = false;
-        if (!vonk_op_take(op->input, &self->pending, vonk_batch_rows(op->task, op->schema), batch)) {
+        size_t allowed = self->passing ? self->passing : self->judging_rows - self->rows % self->judging_rows;
+        if (!vonk_op_take(op->input, &self->pending, vonk_min(allowed, vonk_batch_rows(op->task, op->schema)), batch)) {
             flush(self, true);
             if (!self->ready.count) return false;
         } else if (self->passing) {
-            self->passing -= vonk_min(self->passing, batch->count);
+            self->passing -= batch->count;
             return vonk_combining_convert(&self->combining, batch);
         } else {
             if (!vonk_combining_add(&self->combining, *batch)) return false;
             self->rows += batch->count;
-            judge(self);
+            if (self->rows % self->judging_rows == 0) judge(self);
         }
     }
     *batch = vonk_batch_take(&self->ready, op->task->batch_rows);
@@ -75,6 +77,7 @@ vonk_op *vonk_open_precombine(vonk_op *input, const vonk_shuffle *shuffle) {
         return NULL;
     }
     self->op.input = input;
+    self->judging_rows = vonk_clamp(input->task->working_bytes / 4096, 16, WINDOW_ROWS);
     vonk_combining_init(&self->combining, &self->op, shuffle->key, &shuffle->combiner, input->schema, false);
     return &self->op;
 }

@@ -39,7 +39,7 @@ void vonk_table_free(vonk_table *table) {
 }
 
 size_t vonk_table_bytes(const vonk_table *table) {
-    return table->slot_count * sizeof(uint32_t) + table->prints.len + table->rows.len +
+    return slots_for(table->count) * sizeof(uint32_t) + table->prints.len + table->rows.len +
            vonk_arena_used(&table->key_bytes);
 }
 

@@ -162,19 +162,20 @@ static void stage(writer *self, vonk_batch batch, vonk_router *router) {
     if (self->records.len > SMALL_RUN_BYTES &&
         !vonk_task_reserve(task, &self->records, self->run_bytes + SMALL_RUN_BYTES))
         return;
+    size_t most_records = self->run_bytes / 2 / (sizeof(uint32_t) + sized * sizeof(uint64_t));
     while (batch.count) {
-        if (!vonk_task_reserve(task, &self->ids, self->ids.len + batch.count * sizeof(uint32_t)) ||
-            (sized && !vonk_task_reserve(task, &self->sizes, self->sizes.len + batch.count * sizeof(uint64_t))))
+        vonk_batch staged = {batch.at, batch.step, vonk_min(batch.count, most_records - staged_count(self))},
+                   rest = staged;
+        if (!vonk_task_reserve(task, &self->ids, self->ids.len + staged.count * sizeof(uint32_t)) ||
+            (sized && !vonk_task_reserve(task, &self->sizes, self->sizes.len + staged.count * sizeof(uint64_t))))
             return;
-        vonk_batch staged = batch;
         uint64_t *sizes = sized ? (uint64_t *)(self->sizes.at + self->sizes.len) : NULL;
-        if (vonk_encode(self->schema, &batch, self->run_bytes, &self->records, task->memory, sizes, task->error))
-            return;
-        staged.count -= batch.count;
+        if (vonk_encode(self->schema, &rest, self->run_bytes, &self->records, task->memory, sizes, task->error)) return;
+        staged = vonk_batch_take(&batch, staged.count - rest.count);
         if (!vonk_route(router, staged, (uint32_t *)(self->ids.at + self->ids.len))) return;
         self->ids.len += staged.count * sizeof(uint32_t);
         if (sized) self->sizes.len += staged.count * sizeof(uint64_t);
-        if (self->records.len >= self->run_bytes || self->ids.len + self->sizes.len >= self->run_bytes / 2) flush(self);
+        if (self->records.len >= self->run_bytes || staged_count(self) == most_records) flush(self);
     }
 }
 
