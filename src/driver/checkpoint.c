@@ -42,10 +42,11 @@ static const char *current_dir(vonk_ctx *ctx) {
 vonk_rdd *vonk_checkpoint(vonk_rdd *rdd) {
     vonk_builder b;
     vonk_node *node = vonk_begin(&b, "checkpoint", rdd);
-    if (rdd && rdd->error) return rdd;
-    if (node && !current_dir(rdd->ctx))
+    if (!rdd || rdd->error) return rdd ? rdd : &vonk_null_rdd;
+    if (!node || !current_dir(rdd->ctx)) {
         vonk_build_fail(&b, VONK_EINVAL, "there is no checkpoint folder; call vonk_set_checkpoint_dir first");
-    if (vonk_build_failed(&b)) return vonk_end(&b, NULL);
+        return vonk_end(&b, NULL);
+    }
     vonk_lock(rdd->ctx);
     if (!node->checkpoint && !node->checkpointing) vonk_node_mark(node, true);
     vonk_unlock(rdd->ctx);

@@ -102,7 +102,7 @@ static json_t *job_start(const vonk_event_source *source, const vonk_sched_recor
     for (size_t i = 0; i < record->stage_count; i++)
         stages = append(stages, stage_info(source, record->stage_ids[i], NULL));
     return json_pack("{ss sI sI so so so}", "Event", "SparkListenerJobStart", "Job ID", (big)record->job_id,
-                     "Submission Time", (big)(source->epoch_ms + record->time_ms), "Stage Infos", stages, "Stage IDs",
+                     "Submission Time", (big)source->epoch_ms + record->time_ms, "Stage Infos", stages, "Stage IDs",
                      ids(record->stage_ids, record->stage_count), "Properties",
                      vonk_json_properties(&((const vonk_job *)record->job)->properties));
 }
@@ -112,7 +112,7 @@ static json_t *job_end(const vonk_event_source *source, const vonk_sched_record 
                                                 vonk_json_text(record->message), "Stack Trace")
                                     : json_pack("{ss}", "Result", "JobSucceeded");
     return json_pack("{ss sI sI so}", "Event", "SparkListenerJobEnd", "Job ID", (big)record->job_id, "Completion Time",
-                     (big)(source->epoch_ms + record->time_ms), "Job Result", result);
+                     (big)source->epoch_ms + record->time_ms, "Job Result", result);
 }
 
 static json_t *stage_event(const vonk_event_source *source, const vonk_sched_record *record) {
@@ -151,7 +151,7 @@ static json_t *task_metrics(const vonk_sched_record *record) {
     bool is_map = record->attempt->shuffle;
     json_t *metrics =
         json_pack("{si sI sI si si sI sI}", "Executor Deserialize Time", 0, "Executor Run Time",
-                  (big)(record->time_ms - record->task->launched_ms), "Result Size",
+                  (big)record->time_ms - record->task->launched_ms, "Result Size",
                   (big)(is_map ? 0 : record->end->bytes), "JVM GC Time", 0, "Result Serialization Time", 0,
                   "Memory Bytes Spilled", (big)report->spilled_bytes, "Disk Bytes Spilled", (big)report->spilled_bytes);
     if (!is_map) return metrics;
@@ -167,7 +167,7 @@ static json_t *task_event(const vonk_event_source *source, const vonk_sched_reco
     vonk_task_outcome outcome = ends ? record->end->outcome : VONK_TASK_SUCCEEDED;
     json_t *info = json_pack(
         "{sI si si si sI so so ss sb si sI sb sb}", "Task ID", (big)task->id, "Index", task->index, "Attempt",
-        task->number, "Partition ID", task->partition, "Launch Time", (big)(source->epoch_ms + task->launched_ms),
+        task->number, "Partition ID", task->partition, "Launch Time", (big)source->epoch_ms + task->launched_ms,
         "Executor ID", vonk_json_executor_id(task->executor, source->local), "Host", vonk_json_text(task->host),
         "Locality", localities[task->locality], "Speculative", task->speculative, "Getting Result Time", 0,
         "Finish Time", (big)(ends ? source->epoch_ms + record->time_ms : 0), "Failed",

@@ -92,7 +92,8 @@ void vonk_job_release(vonk_job *job) {
 }
 
 void vonk_jobs_destroy(vonk_ctx *ctx) {
-    for (vonk_job *job; (job = LIST_FIRST(&ctx->jobs));) {
+    for (vonk_job *job = LIST_FIRST(&ctx->jobs), *next = NULL; job; job = next) {
+        next = LIST_NEXT(job, link);
         vonk_job_complete(job); /* a save may have to abort */
         destroy(job);
     }

@@ -9,7 +9,7 @@ static const char *option_value(vonk_ctx *ctx, const char *name, char ***word, c
     const char *text = **word;
     if (strncmp(text, name, len) != 0 || (text[len] && text[len] != '=')) return NULL;
     if (text[len]) return text + len + 1;
-    if (*word + 1 < end) return *++*word;
+    if (*word + 1 < end && (*word)[1]) return *++*word;
     if (vonk_usable(ctx)) vonk_error_set(&ctx->error, VONK_EINVAL, "%s needs a value", name);
     return "";
 }
@@ -31,8 +31,8 @@ static void take_options(vonk_ctx *ctx, int *argc, char **argv) {
         }
     }
     while (word < end && ++word < end) *kept++ = *word;
-    if (kept < end) *kept = NULL;
     *argc = (int)(kept - argv);
+    if (kept < end) argv[*argc] = NULL;
 }
 
 vonk_ctx *vonk_start(int *argc, char **argv) {

@@ -116,7 +116,7 @@ void vonk_job_cancel(vonk_job *job) {
     vonk_lock(job->ctx);
     job->cancelled = true;
     if (job->active_id >= 0)
-        vonk_tell_locked(job->ctx, &(vonk_event){VONK_EVENT_CANCEL_JOB, .target = {job->active_id}});
+        vonk_tell_locked(job->ctx, &(vonk_event){VONK_EVENT_CANCEL_JOB, .target = {.id = job->active_id}});
     vonk_unlock(job->ctx);
 }
 
@@ -129,7 +129,7 @@ void vonk_job_free(vonk_job *job) {
 }
 
 static void cancel(vonk_ctx *ctx, vonk_event_kind kind, int64_t id, const char *name) {
-    if (vonk_usable(ctx) && name) vonk_tell(ctx, &(vonk_event){kind, .target = {id, name}});
+    if (vonk_usable(ctx) && name) vonk_tell(ctx, &(vonk_event){kind, .target = {.id = id, .name = name}});
 }
 
 void vonk_cancel_job_group(vonk_ctx *ctx, const char *group) { cancel(ctx, VONK_EVENT_CANCEL_GROUP, -1, group); }

@@ -66,7 +66,10 @@ void vonk_acc_add(vonk_acc acc, vonk_ref value) {
 
 static void report(vonk_task *task, const vonk_acc_sum *sum) {
     vonk_acc_update *update = calloc(1, sizeof *update);
-    if (!vonk_task_allocated(task, update) || !update) return;
+    if (!update) {
+        vonk_task_allocated(task, false);
+        return;
+    }
     *update = (vonk_acc_update){task->report->updates, sum->id, sum->caching ? sum->caching->id : -1,
                                 .partition = sum->partition};
     task->report->updates = update;

@@ -47,8 +47,8 @@ vonk_node *vonk_build_coalesce(vonk_builder *b, vonk_node *parent, int64_t parti
 }
 
 static vonk_node *add_paired(vonk_builder *b, vonk_op_kind op, const vonk_dep deps[2], int64_t partitions) {
-    vonk_node spec = {.op = op, .bytes_hint = deps[0].parent->bytes_hint};
-    if (deps[1].parent) spec.bytes_hint += deps[1].parent->bytes_hint;
+    vonk_node spec = {.op = op,
+                      .bytes_hint = vonk_dep_node(&deps[0])->bytes_hint + vonk_dep_node(&deps[1])->bytes_hint};
     spec.partitions = vonk_build_count(b, partitions, 0);
     spec.schema = vonk_build_pair(b, vonk_dep_schema(&deps[0]), vonk_dep_schema(&deps[1]));
     return vonk_add_node(b, &spec, deps, 2);
@@ -65,7 +65,7 @@ vonk_node *vonk_build_zip(vonk_builder *b, vonk_node *left, vonk_node *right) {
 vonk_node *vonk_build_zip_with_index(vonk_builder *b, vonk_node *parent) {
     vonk_node count = {.op = VONK_OP_COUNT, .schema = vonk_build_schema(b, VONK_TYPE(int64_t))};
     vonk_dep deps[] = {vonk_one_to_one(parent), vonk_add_gather(b, vonk_add_child(b, parent, count), true)};
-    return vonk_build_failed(b) ? NULL : add_paired(b, VONK_OP_WITH_INDEX, deps, parent->partitions);
+    return !deps[1].shuffle ? NULL : add_paired(b, VONK_OP_WITH_INDEX, deps, parent->partitions);
 }
 
 vonk_node *vonk_build_cartesian(vonk_builder *b, vonk_node *left, vonk_node *right) {

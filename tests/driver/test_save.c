@@ -101,7 +101,7 @@ static void a_save_that_is_freed_or_stopped_leaves_nothing(void **state) {
 
 static int64_t signal_and_hang(int64_t x, int32_t number) {
     kill(getpid(), number);
-    while (x == 0) pause();
+    pause(); /* for ever, as a task's thread takes no signals */
     return x;
 }
 VONK_MAP_ENV(signal_and_hang, int64_t, int64_t, int32_t);
