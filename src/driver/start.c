@@ -21,7 +21,7 @@ static void give(vonk_ctx *ctx, const char *key, const char *value) {
 /* It removes the options even after an error, so that the program goes on to an action, which reports it. */
 static void take_options(vonk_ctx *ctx, int *argc, char **argv) {
     char **word = argv + 1, **kept = word, **end = argv + *argc;
-    for (const char *value; word < end && strcmp(*word, "--") != 0; word++) {
+    for (const char *value; word < end && *word && strcmp(*word, "--") != 0; word++) {
         if ((value = option_value(ctx, "--master", &word, end))) {
             give(ctx, "spark.master", value);
         } else if ((value = option_value(ctx, "--conf", &word, end))) {
