@@ -114,7 +114,7 @@ def operators_table() -> None:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    tables = ("workloads", "memory", "scheduling", "operators")
+    tables = ("workloads", "memory", "operators", "scheduling")
     workloads = tuple(dict.fromkeys(case.workload for case in CASES))
     for name, choices in ("tables", tables), ("workloads", workloads), ("families", FAMILIES):
         parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices, help="only these")
@@ -136,10 +136,10 @@ def main() -> None:
     for name, print_table in ("workloads", workloads_table), ("memory", memory_table):
         for family in args.families if name in args.tables else ():
             print_table(args, family)
-    if "scheduling" in args.tables:
-        scheduling_table(args)
     if "operators" in args.tables:
         operators_table()
+    if "scheduling" in args.tables:
+        scheduling_table(args)
 
 
 if __name__ == "__main__":
