@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/vec.h"
+#include "base/wire_pass.h"
 
 void vonk_wire_put_raw(vonk_wire_out *out, const void *bytes, size_t len) {
     if (!out->failed && !vonk_vec_reserve(out, out->len + len)) out->failed = true;
@@ -50,3 +51,11 @@ uint64_t vonk_wire_get_bounded(vonk_wire_in *in, uint64_t most) {
 }
 
 vonk_str vonk_wire_get_str(vonk_wire_in *in) { return vonk_wire_get_raw(in, vonk_wire_get_u64(in)); }
+
+void vonk_pass_text(vonk_wire *wire, const char **text) {
+    /* With its terminator, so that NULL is the empty one. */
+    vonk_str bytes = vonk_pass_str(wire, (vonk_str){*text, wire->out && *text ? strlen(*text) + 1 : 0});
+    if (!wire->in) return;
+    if (bytes.len && bytes.at[bytes.len - 1]) wire->in->failed = true;
+    *text = bytes.len && !wire->in->failed ? bytes.at : NULL;
+}

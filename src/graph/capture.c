@@ -2,12 +2,15 @@
 
 #include "base/util.h"
 
-/* The value is walked twice: to measure it while `copy` is NULL, and to copy it. */
+/* The value is walked twice: to measure it while `copy` is NULL, and to copy it. Restoring one walks it once, with
+ * everything in place and only the pointers wrong. */
 typedef struct {
     const vonk_broadcasts *broadcasts;
     char *copy;
     size_t bytes;
-    bool failed;
+    bool failed, restoring;
+    const vonk_moved_broadcast *moved;
+    size_t moved_count;
 } walk;
 
 /* How many live broadcasts start at or before `at`. */
@@ -40,6 +43,18 @@ static bool share(walk *w, const void *at) {
     return true;
 }
 
+/* True if the view lay in a broadcast. It then points into this process's copy. */
+static bool repoint(walk *w, const vonk_schema *item, vonk_list *view) {
+    for (const vonk_moved_broadcast *moved = w->moved; w->moved_count && moved < w->moved + w->moved_count; moved++) {
+        size_t offset = (uintptr_t)view->at - moved->there, bytes = vonk_capture_head_of(moved->here)->bytes;
+        if (offset >= bytes) continue;
+        w->failed |= view->len > (bytes - offset) / (item ? item->type.size : 1);
+        view->at = (const char *)moved->here + offset;
+        return true;
+    }
+    return false;
+}
+
 static void visit(walk *w, const vonk_schema *schema, char *value);
 
 static void visit_items(walk *w, const vonk_schema *item, char *items, size_t count) {
@@ -48,12 +63,13 @@ static void visit_items(walk *w, const vonk_schema *item, char *items, size_t co
 
 /* `item` is NULL for a string. */
 static void visit_view(walk *w, const vonk_schema *item, vonk_list *view) {
-    if (view->len && share(w, view->at)) return;
+    if (view->len && (w->restoring ? repoint(w, item, view) : share(w, view->at))) return;
     size_t start = vonk_round_up(w->bytes, item ? item->align : 1), bytes = 0;
     w->failed |= __builtin_mul_overflow(view->len, item ? item->type.size : 1, &bytes) ||
                  __builtin_add_overflow(start, bytes, &w->bytes) || w->bytes > SIZE_MAX / 4;
+    if (w->restoring) w->failed |= w->bytes > vonk_capture_head_of(w->copy)->bytes;
     if (w->failed) return;
-    if (w->copy) view->at = bytes ? memcpy(w->copy + start, view->at, bytes) : w->copy + start;
+    if (w->copy) view->at = bytes && !w->restoring ? memcpy(w->copy + start, view->at, bytes) : w->copy + start;
     visit_items(w, item, (char *)view->at, view->len);
 }
 
@@ -95,6 +111,30 @@ const void *vonk_capture(vonk_memory *memory, vonk_broadcasts *broadcasts, const
     return copy;
 }
 
+const void *vonk_capture_restore(vonk_memory *memory, const vonk_schema *schema, vonk_str image,
+                                 const vonk_moved_broadcast *moved, size_t moved_count, vonk_error *err) {
+    vonk_capture_head *head = vonk_memory_alloc(memory, sizeof *head + image.len, err);
+    if (!head) return NULL;
+    *head = (vonk_capture_head){.refs = 1, .schema = schema, .bytes = image.len, .broadcast_id = -1};
+    walk w = {.copy = memcpy(head + 1, image.at, image.len),
+              .bytes = schema->type.size,
+              .restoring = true,
+              .moved = moved,
+              .moved_count = moved_count};
+    if (w.bytes <= image.len) visit_items(&w, schema, w.copy, 1);
+    if (w.failed || w.bytes != image.len) {
+        vonk_error_set(err, VONK_ECORRUPT, "a captured value is damaged");
+    } else if (vonk_vec_reserve(&head->shared, moved_count)) {
+        for (size_t i = 0; i < moved_count; i++)
+            head->shared.at[head->shared.len++] = vonk_capture_retain(moved[i].here);
+        return w.copy;
+    } else {
+        vonk_error_nomem(err);
+    }
+    vonk_capture_release(w.copy);
+    return NULL;
+}
+
 const void *vonk_capture_retain(const void *capture) {
     if (capture) atomic_fetch_add(&vonk_capture_head_of(capture)->refs, 1);
     return capture;
@@ -104,6 +144,7 @@ void vonk_capture_release(const void *capture) {
     if (!capture) return;
     vonk_capture_head *head = vonk_capture_head_of(capture);
     if (atomic_fetch_sub(&head->refs, 1) != 1) return;
+    if (head->home && head->home->on_free) head->home->on_free(head->home->owner, head->broadcast_id);
     vonk_captures_free(&head->shared);
     vonk_memory_free(head);
 }
@@ -130,6 +171,7 @@ int64_t vonk_broadcasts_add(vonk_broadcasts *broadcasts, vonk_memory *memory, co
         const void **place = broadcasts->live.at + rank;
         memmove((void *)(place + 1), (void *)place, (broadcasts->live.len++ - rank) * sizeof *place);
         *place = copy;
+        vonk_capture_head_of(copy)->home = broadcasts;
         id = vonk_capture_head_of(copy)->broadcast_id = broadcasts->next_id++;
         memcpy(value, copy, schema->type.size);
     } else {

@@ -18,8 +18,9 @@ void vonk_captures_free(vonk_captures *captures);
 typedef struct {
     _Alignas(16) atomic_size_t refs;
     const vonk_schema *schema;
-    size_t bytes;         /* from the value to the end of its strings and lists */
-    int64_t broadcast_id; /* -1 unless it is a broadcast */
+    size_t bytes;                       /* from the value to the end of its strings and lists */
+    int64_t broadcast_id;               /* -1 unless it is a broadcast */
+    const struct vonk_broadcasts *home; /* of a broadcast, in the process that made it */
     /* The broadcasts that its strings and lists point into. */
     vonk_captures shared;
 } vonk_capture_head;
@@ -27,15 +28,26 @@ typedef struct {
 static inline vonk_capture_head *vonk_capture_head_of(const void *capture) { return (vonk_capture_head *)capture - 1; }
 
 /* The live broadcasts, by address. */
-typedef struct {
+typedef struct vonk_broadcasts {
     pthread_mutex_t lock;
     vonk_captures live;
     int64_t next_id;
+    /* May be NULL. Told when the last reference to one goes, on that thread and perhaps under any lock. */
+    void (*on_free)(void *owner, int64_t id);
+    void *owner;
 } vonk_broadcasts;
 
 /* Copies all but what lies in one of `broadcasts`, which may be NULL. NULL, with `err` set, on failure. */
 const void *vonk_capture(vonk_memory *memory, vonk_broadcasts *broadcasts, const vonk_schema *schema, const void *value,
                          vonk_error *err);
+/* A broadcast, and where it lay in the process that made a capture which points into it. */
+typedef struct {
+    const void *here;
+    uintptr_t there;
+} vonk_moved_broadcast;
+/* Makes a capture from the bytes of one in another process. VONK_ECORRUPT if they are not laid out as one. */
+const void *vonk_capture_restore(vonk_memory *memory, const vonk_schema *schema, vonk_str image,
+                                 const vonk_moved_broadcast *moved, size_t moved_count, vonk_error *err);
 /* Both accept NULL. */
 const void *vonk_capture_retain(const void *capture);
 void vonk_capture_release(const void *capture);

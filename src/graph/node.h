@@ -151,7 +151,7 @@ struct vonk_node {
     char *checkpoint_dir;                 /* removed with the node */
     bool wants_checkpoint, checkpointing; /* under the driver's lock */
 
-    /* What a task reads; vonk_op_kind says which fields each operator uses. */
+    /* What a task reads; vonk_op_kind says which fields each operator uses. wire_stage.c sends each. */
     vonk_op_kind op;
     const vonk_schema *schema, *key;
     vonk_function function;
