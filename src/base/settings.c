@@ -41,13 +41,14 @@ const vonk_setting_entry vonk_setting_table[] = {
     ENTRY("spark.speculation.minTaskRuntime", MS, speculation_min_runtime_ms, "100ms", .most = INT32_MAX),
     ENTRY("spark.speculation.task.duration.threshold", MS, speculation_threshold_ms, NULL, .most = INT32_MAX),
 
+    ENTRY("spark.executor.heartbeatInterval", MS, heartbeat_ms, "1s", .least = 1, .most = INT32_MAX),
+    ENTRY("spark.network.timeout", MS, network_timeout_ms, "10s", .least = 1, .most = 1L << 48),
+    ENTRY("spark.python.task.killTimeout", MS, kill_timeout_ms, "2s", .most = INT32_MAX),
+
     ENTRY("spark.eventLog.enabled", FLAG, event_log, "false"),
     ENTRY("spark.eventLog.dir", TEXT, event_log_dir, "/tmp/spark-events"),
     {0},
 };
-
-/* Under this, the unused parts of huge pages would be a large share of the budget. */
-#define LEAST_BYTES_FOR_HUGE_PAGES (256 * VONK_MIB)
 
 static const vonk_setting_entry *find_entry(const char *key) {
     const vonk_setting_entry *entry = vonk_setting_table;
@@ -95,7 +96,8 @@ static bool give_machine_defaults(vonk_settings *settings) {
     (void)snprintf(size, sizeof size, "%" PRId64 "k", bytes >> 10);
     const char *scratch = getenv("TMPDIR"); /* NOLINT(concurrency-mt-unsafe): we never change it */
     return give_if_unset(settings, "vonk.memory", size) &&
-           give_if_unset(settings, "vonk.hugePages", (size_t)bytes >= LEAST_BYTES_FOR_HUGE_PAGES ? "true" : "false") &&
+           give_if_unset(settings, "vonk.hugePages",
+                         (size_t)bytes >= VONK_LEAST_BYTES_FOR_HUGE_PAGES ? "true" : "false") &&
            give_if_unset(settings, "spark.local.dir", scratch && *scratch ? scratch : "/tmp");
 }
 

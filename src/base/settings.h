@@ -8,6 +8,8 @@
 #include "base/properties.h"
 
 enum { VONK_MAX_CORES = 4096 };
+/* Under this, the unused parts of huge pages would be a large share of a budget. */
+#define VONK_LEAST_BYTES_FOR_HUGE_PAGES ((size_t)256 << 20)
 
 typedef enum { VONK_MASTER_LOCAL, VONK_MASTER_LOCAL_CLUSTER } vonk_master_kind;
 
@@ -30,6 +32,7 @@ typedef struct {
     int64_t fair; /* the scheduler's mode: 0 for FIFO, 1 for FAIR */
     int64_t locality_wait_ms, process_wait_ms, node_wait_ms;
     int64_t speculation_interval_ms, speculation_min_runtime_ms, speculation_threshold_ms;
+    int64_t heartbeat_ms, network_timeout_ms, kill_timeout_ms;
     double speculation_quantile, speculation_multiplier;
     bool speculation, reduce_locality, event_log, huge_pages, sync_output;
 } vonk_settings;

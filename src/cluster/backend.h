@@ -5,6 +5,7 @@
 #include <sys/queue.h>
 
 #include "base/settings.h"
+#include "cluster/launcher.h"
 #include "exec/task.h"
 #include "sched/commands.h"
 
@@ -31,6 +32,10 @@ typedef struct {
     vonk_status (*locate_outputs)(void *owner, int64_t shuffle_id,
                                   vonk_status (*use)(const vonk_map_locations *locations, void *argument),
                                   void *argument, vonk_fetch_failure *failure, vonk_error *err);
+    /* The executor that has a cached partition, or -1. */
+    int32_t (*locate_cached)(void *owner, int64_t node_id, int32_t partition);
+    /* None will be added from now on. */
+    void (*no_more_executors)(void *owner, const char *why);
 } vonk_backend_events;
 
 typedef struct vonk_backend vonk_backend;
@@ -48,6 +53,11 @@ typedef struct {
      * drop may still follow. */
     void (*stop)(vonk_backend *backend);
     void (*destroy)(vonk_backend *backend);
+
+    /* May be NULL. An order: all of the attempt's tasks have ended. */
+    void (*forget_attempt)(vonk_backend *backend, const vonk_attempt_info *attempt);
+    /* May be NULL. Nothing refers to it any more. From any thread, with or without the driver's lock. */
+    void (*forget_broadcast)(vonk_backend *backend, int64_t id);
 } vonk_backend_class;
 
 /* The first member of every backend. */
@@ -56,9 +66,27 @@ struct vonk_backend {
     vonk_backend_events events;
 };
 
-/* One executor inside this process, which uses the memory and the store of `host`. NULL when out of memory. */
-vonk_backend *vonk_threads_create(const vonk_settings *settings, const vonk_host *host,
+typedef struct {
+    int64_t cores, task_cpus;
+    /* If not 0 it starts no thread, and tasks run in vonk_threads_work, whose caller has this much stack free. */
+    size_t callers_stack_bytes;
+    void (*on_thread_start)(void); /* may be NULL */
+} vonk_threads_config;
+
+/* One executor inside this process, which uses the memory and the store of `host`, and unless that has a way of its own
+ * reads shuffles from that store. NULL when out of memory. */
+vonk_backend *vonk_threads_create(const vonk_threads_config *config, const vonk_host *host,
                                   const vonk_backend_events *events);
+/* Runs tasks until the backend stops. */
+void vonk_threads_work(vonk_backend *backend);
+
+/* Executor processes. With no launcher in `options`, they are this program started again. Reports go into the memory
+ * of `host`, the driver's. NULL, with `err` set, on failure. */
+vonk_backend *vonk_fleet_create(const vonk_settings *settings, const vonk_executor_options *options,
+                                const vonk_host *host, vonk_schemas *schemas, const vonk_backend_events *events,
+                                vonk_error *err);
+/* The driver's share of vonk.memory, when such executors have the rest. */
+size_t vonk_fleet_driver_bytes(const vonk_settings *settings);
 
 /* Carries out a command to drop blocks on one executor's store. */
 void vonk_drop_blocks(vonk_store *store, const vonk_command *command);

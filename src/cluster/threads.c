@@ -1,4 +1,4 @@
-/* The backend of local[N]: tasks run on threads of the driver's process, which start when there is work for them. */
+/* The backend of local[N], and the slots of an executor process: tasks run on threads that start when there is work. */
 #include "base/thread.h"
 #include "base/util.h"
 #include "cluster/backend.h"
@@ -10,6 +10,7 @@ enum { EXECUTOR_ID = 0 };
 typedef struct {
     vonk_backend backend;
     vonk_host host;
+    vonk_threads_config config;
     size_t slots, cores;
 
     pthread_mutex_t lock;
@@ -69,6 +70,7 @@ static vonk_launch *wait_for_work(pool *self) {
 
 static void *run_tasks(void *argument) {
     pool *self = argument;
+    if (self->config.on_thread_start) self->config.on_thread_start();
     for (vonk_launch *launch; (launch = reporter.next ? reporter.next : wait_for_work(self));) {
         vonk_task_report report;
         vonk_task_run(&self->host, &launch->spec, &report);
@@ -81,22 +83,25 @@ static void *run_tasks(void *argument) {
     return NULL;
 }
 
+void vonk_threads_work(vonk_backend *backend) { run_tasks(backend); }
+
 static vonk_status launch_task(vonk_backend *backend, vonk_launch *launch, vonk_error *err) {
     pool *self = (pool *)backend;
     atomic_store_explicit(&launch->killed, false, memory_order_relaxed);
     launch->spec.killed = &launch->killed;
-    launch->spec.stack_bytes = VONK_TASK_STACK_BYTES;
+    size_t borrowed = self->config.callers_stack_bytes;
+    launch->spec.stack_bytes = borrowed ? borrowed : VONK_TASK_STACK_BYTES;
     if (reporter.pool == self && !reporter.next) {
         reporter.next = launch;
         return VONK_OK;
     }
     pthread_mutex_lock(&self->lock);
     /* If the system refuses another thread, those that there are do its work. */
-    if (self->queued >= self->idle && self->started < self->slots &&
+    if (!borrowed && self->queued >= self->idle && self->started < self->slots &&
         !vonk_thread_start(&self->threads[self->started], VONK_TASK_STACK_BYTES + STACK_OVERHEAD_BYTES, run_tasks, self,
                            err))
         self->started++;
-    bool accepted = self->started > 0;
+    bool accepted = borrowed || self->started > 0;
     if (accepted) {
         STAILQ_INSERT_TAIL(&self->queue, launch, queued);
         self->queued++;
@@ -133,20 +138,21 @@ static void stop(vonk_backend *backend) {
 
 static void destroy(vonk_backend *backend) { free(backend); }
 
-vonk_backend *vonk_threads_create(const vonk_settings *settings, const vonk_host *host,
+vonk_backend *vonk_threads_create(const vonk_threads_config *config, const vonk_host *host,
                                   const vonk_backend_events *events) {
-    static const vonk_backend_class class = {start, launch_task, kill_task, drop, stop, destroy};
-    size_t slots = vonk_min((size_t)(settings->master.cores / settings->task_cpus),
+    static const vonk_backend_class class = {start, launch_task, kill_task, drop, stop, destroy, NULL, NULL};
+    size_t slots = vonk_min((size_t)(config->cores / config->task_cpus),
                             vonk_affordable_tasks(vonk_memory_budget(host->memory), host->working_bytes));
     pool *self = malloc(sizeof *self + slots * sizeof *self->threads);
     if (!self) return NULL;
     *self = (pool){.backend = {&class, *events},
                    .host = *host,
+                   .config = *config,
                    .slots = slots,
-                   .cores = slots * (size_t)settings->task_cpus,
+                   .cores = slots * (size_t)config->task_cpus,
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .work = PTHREAD_COND_INITIALIZER};
-    self->host.read_shuffle = read_shuffle;
+    if (!host->read_shuffle) self->host.read_shuffle = read_shuffle;
     STAILQ_INIT(&self->queue);
     return &self->backend;
 }

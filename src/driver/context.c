@@ -49,8 +49,12 @@ static void name_application(vonk_ctx *ctx) {
 static vonk_status create_memory(vonk_ctx *ctx, vonk_error *err) {
     const vonk_settings *settings = &ctx->settings;
     vonk_memory_config config = {(size_t)settings->memory_bytes, settings->local_dir, settings->huge_pages};
+    if (vonk_has_fleet(ctx)) {
+        config.budget_bytes = vonk_fleet_driver_bytes(settings);
+        config.huge_pages &= config.budget_bytes >= VONK_LEAST_BYTES_FOR_HUGE_PAGES;
+    }
     ctx->host = (vonk_host){.memory = vonk_memory_create(&config),
-                            .working_bytes = vonk_working_bytes(config.budget_bytes),
+                            .working_bytes = vonk_working_bytes((size_t)settings->memory_bytes),
                             .find_accumulator = vonk_accumulators_find,
                             .accumulators = ctx};
     if (!ctx->host.memory || !(ctx->host.store = vonk_store_create(ctx->host.memory))) return vonk_error_nomem(err);
@@ -62,13 +66,26 @@ static vonk_status create_memory(vonk_ctx *ctx, vonk_error *err) {
     return vonk_graph_init(&ctx->graph, err);
 }
 
+static void forget_broadcast(void *owner, int64_t id) {
+    vonk_backend *backend = ((vonk_ctx *)owner)->backend;
+    if (backend && backend->class->forget_broadcast) backend->class->forget_broadcast(backend, id);
+}
+
 static vonk_status create_backend(vonk_ctx *ctx, vonk_error *err) {
-    if (ctx->settings.master.kind != VONK_MASTER_LOCAL)
-        return vonk_error_set(err, VONK_EINVAL, "the master %s needs executor processes, which are not available",
-                              ctx->settings.master_text);
+    const vonk_settings *settings = &ctx->settings;
     vonk_backend_events events = vonk_task_events(ctx);
-    ctx->backend = vonk_threads_create(&ctx->settings, &ctx->host, &events);
-    return ctx->backend ? VONK_OK : vonk_error_nomem(err);
+    if (!vonk_has_fleet(ctx)) {
+        vonk_threads_config config = {settings->master.cores, .task_cpus = settings->task_cpus};
+        ctx->backend = vonk_threads_create(&config, &ctx->host, &events);
+        return ctx->backend ? VONK_OK : vonk_error_nomem(err);
+    }
+    if (!ctx->owns_process && !ctx->executors.launcher)
+        return vonk_error_set(err, VONK_EINVAL, "the master %s runs the program again, so it needs vonk_start",
+                              settings->master_text);
+    ctx->graph.broadcasts.on_free = forget_broadcast;
+    ctx->graph.broadcasts.owner = ctx;
+    ctx->backend = vonk_fleet_create(settings, &ctx->executors, &ctx->host, ctx->graph.schemas, &events, err);
+    return ctx->backend ? VONK_OK : err->status;
 }
 
 static vonk_status start_parts(vonk_ctx *ctx, vonk_error *err) {
@@ -129,6 +146,7 @@ void vonk_stop(vonk_ctx *ctx) {
     vonk_event_log_close(ctx->event_log);
     vonk_sched_destroy(ctx->sched);
     if (ctx->backend) ctx->backend->class->destroy(ctx->backend);
+    ctx->backend = NULL;
     vonk_tasks_destroy(ctx);
     vonk_handles_destroy(ctx);
     vonk_accumulators_destroy(ctx);

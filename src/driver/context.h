@@ -30,7 +30,8 @@ struct vonk_ctx {
     vonk_error error;
     vonk_settings settings;
     char app_id[64];
-    bool owns_process; /* it came from vonk_start */
+    bool owns_process;               /* it came from vonk_start */
+    vonk_executor_options executors; /* whoever has a launcher sets these before it starts */
     vonk_graph graph;
     vonk_host host; /* for what the driver computes itself */
     vonk_backend *backend;
@@ -74,6 +75,10 @@ struct vonk_ctx {
 };
 
 static inline bool vonk_usable(const vonk_ctx *ctx) { return ctx && !ctx->error.status; }
+/* Whether tasks run in other processes. */
+static inline bool vonk_has_fleet(const vonk_ctx *ctx) {
+    return ctx->executors.launcher || ctx->settings.master.kind != VONK_MASTER_LOCAL;
+}
 static inline vonk_ctx *vonk_ctx_of(vonk_graph *graph) { return VONK_CONTAINER(graph, vonk_ctx, graph); }
 
 /* context.c. A context with only its lock and lists; NULL when out of memory. */

@@ -7,7 +7,7 @@
 #include "driver/tasks.h"
 
 /* Collected records cannot be spilled, so they must leave room for the tasks. */
-static size_t collectable_bytes(const vonk_ctx *ctx) { return vonk_memory_budget(ctx->host.memory) / 2; }
+static size_t collectable_bytes(const vonk_ctx *ctx) { return (size_t)ctx->settings.memory_bytes / 2; }
 
 size_t vonk_most_result_bytes(const vonk_ctx *ctx) {
     size_t setting = (size_t)ctx->settings.max_result_bytes;

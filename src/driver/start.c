@@ -1,6 +1,7 @@
 /* A program's command line. */
 #include <stdio.h>
 
+#include "cluster/process.h"
 #include "driver/context.h"
 
 /* If *word is this option, as `NAME VALUE` or `NAME=VALUE`, returns its value and leaves *word on its last word. */
@@ -36,6 +37,7 @@ static void take_options(vonk_ctx *ctx, int *argc, char **argv) {
 }
 
 vonk_ctx *vonk_start(int *argc, char **argv) {
+    vonk_become_executor_if_invited();
     vonk_ctx *ctx = vonk_ctx_new();
     bool has_arguments = argc && argv && *argc > 0;
     if (has_arguments) give(ctx, "spark.app.name", basename(argv[0]));

@@ -32,7 +32,6 @@ static void listen(void *owner, const vonk_sched_record *record) {
 
 static vonk_sched_config scheduler_config(const vonk_settings *settings) {
     vonk_sched_config config = vonk_sched_defaults();
-    config.local = settings->master.kind == VONK_MASTER_LOCAL;
     config.most_slots = settings->master.executors * (settings->master.cores / settings->task_cpus);
     config.task_cpus = (int32_t)settings->task_cpus;
     config.max_task_failures = (int32_t)settings->task_max_failures;
@@ -43,7 +42,7 @@ static vonk_sched_config scheduler_config(const vonk_settings *settings) {
     config.process_wait_ms = settings->process_wait_ms;
     config.node_wait_ms = settings->node_wait_ms;
     config.fair = settings->fair;
-    config.speculation.enabled = settings->speculation;
+    config.speculation.enabled = settings->speculation && settings->master.kind != VONK_MASTER_LOCAL;
     config.speculation.quantile = settings->speculation_quantile;
     config.speculation.multiplier = settings->speculation_multiplier;
     config.speculation.interval_ms = settings->speculation_interval_ms;
@@ -58,6 +57,8 @@ vonk_status vonk_create_scheduler(vonk_ctx *ctx, vonk_error *err) {
     vonk_pools pools = {0};
     const char *file = ctx->settings.allocation_file;
     vonk_status status = config.fair && file ? vonk_pools_read(file, &pools, err) : VONK_OK;
+    config.local = !vonk_has_fleet(ctx);
+    config.spent_shuffle_bytes = vonk_min(config.spent_shuffle_bytes, (size_t)ctx->settings.memory_bytes / 8);
     config.owner = ctx;
     config.act = act;
     config.listen = listen;

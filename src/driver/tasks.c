@@ -13,8 +13,9 @@ typedef struct {
     vonk_reader reader;
     vonk_node *node;
     vonk_shuffle *shuffle;
-    vonk_job *job;      /* NULL in a map stage */
-    vonk_action action; /* the job's, as it was then */
+    vonk_job *job;              /* NULL in a map stage */
+    vonk_action action;         /* the job's, as it was then */
+    vonk_properties properties; /* those of the oldest job that needs it */
 } attempt;
 
 /* There is one for each slot, so a launch allocates nothing. */
@@ -34,12 +35,14 @@ static void free_attempt(vonk_chore *chore) {
     vonk_node_release(closed->node);
     vonk_shuffle_release(closed->shuffle);
     if (closed->job) vonk_job_release(closed->job);
+    vonk_properties_free(&closed->properties);
     free(closed);
 }
 
 void vonk_attempt_open(vonk_ctx *ctx, vonk_attempt_info *info, vonk_error *err) {
     attempt *opened = info->data = calloc(1, sizeof *opened);
-    if (!opened) {
+    if (!opened || !vonk_properties_set_all(&opened->properties, &((vonk_job *)info->job)->properties)) {
+        if (opened) free_attempt(&opened->chore);
         vonk_error_nomem(err);
         return;
     }
@@ -56,6 +59,7 @@ void vonk_attempt_open(vonk_ctx *ctx, vonk_attempt_info *info, vonk_error *err) 
 void vonk_attempt_close(vonk_ctx *ctx, const vonk_attempt_info *info) {
     attempt *closed = info->data;
     if (closed->job && !--closed->job->open_attempts) pthread_cond_broadcast(&closed->job->changed);
+    if (ctx->backend->class->forget_attempt) ctx->backend->class->forget_attempt(ctx->backend, info);
     vonk_reader_leave(ctx, &closed->reader);
     vonk_after_unlock(ctx, &closed->chore);
 }
@@ -71,7 +75,11 @@ void vonk_task_launch(vonk_ctx *ctx, vonk_task_info *info) {
                                          .attempt = info->number,
                                          .node = shared->node,
                                          .shuffle = shared->shuffle,
-                                         .action = shared->job ? &shared->action : NULL};
+                                         .action = shared->job ? &shared->action : NULL,
+                                         .stage_id = info->attempt->stage_id,
+                                         .stage_attempt = info->attempt->number,
+                                         .task_count = info->attempt->task_count,
+                                         .properties = &shared->properties};
     if (vonk_idmap_put(&ctx->tasks.running, (uint64_t)info->id, task))
         task->refused = ctx->backend->class->launch(ctx->backend, &task->launch, &task->refusal);
     else
@@ -201,8 +209,21 @@ static vonk_status locate_outputs(void *owner, int64_t shuffle_id,
     return status;
 }
 
+static int32_t locate_cached(void *owner, int64_t node_id, int32_t partition) {
+    vonk_ctx *ctx = owner;
+    vonk_lock(ctx);
+    int32_t executor = vonk_sched_cached_at(ctx->sched, node_id, partition).executor;
+    vonk_unlock(ctx);
+    return executor;
+}
+
+static void no_more_executors(void *owner, const char *why) {
+    vonk_tell(owner, &(vonk_event){VONK_EVENT_NO_MORE_EXECUTORS, .executor = {.message = why}});
+}
+
 vonk_backend_events vonk_task_events(vonk_ctx *ctx) {
-    return (vonk_backend_events){ctx, executor_added, executor_lost, task_ended, locate_outputs};
+    return (vonk_backend_events){ctx,           executor_added,   executor_lost, task_ended, locate_outputs,
+                                 locate_cached, no_more_executors};
 }
 
 void vonk_tasks_destroy(vonk_ctx *ctx) {

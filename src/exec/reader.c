@@ -108,6 +108,11 @@ vonk_op *vonk_open_stash(vonk_task *task, vonk_stash *stash, int32_t partition) 
 
 vonk_op *vonk_open_inline(vonk_task *task, const vonk_node *node, int32_t partition) {
     reader *self = (reader *)vonk_open_piece(task, (vonk_piece){.schema = node->schema}, partition);
+    if (!node->inline_ends) {
+        if (self && !task->host->fetch_inline(task->spec, node, partition, &self->bytes, task->error))
+            self->pending = (vonk_str){self->bytes.at, self->bytes.len};
+        return (vonk_op *)self;
+    }
     size_t start = partition ? node->inline_ends[partition - 1] : 0, end = node->inline_ends[partition];
     if (self && end > start) self->pending = (vonk_str){node->inline_data.at + start, end - start};
     return (vonk_op *)self;

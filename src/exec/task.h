@@ -2,8 +2,8 @@
 #ifndef VONK_EXEC_TASK_H
 #define VONK_EXEC_TASK_H
 
-#include "exec/accumulators.h"
 #include "base/properties.h"
+#include "exec/accumulators.h"
 #include "graph/action.h"
 #include "store/store.h"
 
@@ -28,6 +28,9 @@ typedef struct vonk_host {
     /* May be NULL. Asks other executors for a cached partition that this store lacks. */
     vonk_status (*fetch_cached)(const struct vonk_host *host, const vonk_task_spec *task, const vonk_node *node,
                                 int32_t partition, vonk_segments *out, bool *found, vonk_error *err);
+    /* Appends a partition of an INLINE node that came without its data, and so has no `inline_ends`. */
+    vonk_status (*fetch_inline)(const vonk_task_spec *task, const vonk_node *node, int32_t partition, vonk_buffer *out,
+                                vonk_error *err);
     /* May be NULL. The answer lasts as long as the task; it is NULL, with `err` set, for an unknown id. */
     const vonk_acc_definition *(*find_accumulator)(void *accumulators, int64_t id, vonk_error *err);
     void *accumulators;
@@ -46,6 +49,7 @@ struct vonk_task_spec {
     int64_t stage_id;
     int32_t stage_attempt, task_count; /* the latter of that attempt */
     const vonk_properties *properties; /* the job's local properties; may be NULL */
+    bool in_executor;                  /* and not on a thread of the driver's process */
 };
 
 /* The stack that a task's thread should have, for the documented depth of a stage. Untouched pages cost nothing. */

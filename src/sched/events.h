@@ -100,6 +100,7 @@ typedef struct {
     const char *host;
     bool crashed; /* perhaps by its tasks' fault, so their failures count; false if removed for outside reasons */
     const char *message;
+    const int64_t *culprit; /* NULL, or the task that crashed it; then only that one's failure counts */
 } vonk_event_executor;
 
 typedef struct {

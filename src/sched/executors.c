@@ -90,7 +90,7 @@ static void lose(vonk_sched *s, sched_executor *executor, const vonk_event_execu
     while (!TAILQ_EMPTY(&executor->tasks)) {
         sched_task *task = TAILQ_FIRST(&executor->tasks);
         vonk_task_end end = {task->info.id, VONK_TASK_EXECUTOR_LOST, .status = why.status, .message = why.message};
-        vonk_sched_end_task(s, task, &end, event->crashed);
+        vonk_sched_end_task(s, task, &end, event->crashed && (!event->culprit || *event->culprit == end.task_id));
     }
 }
 

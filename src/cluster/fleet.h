@@ -1,0 +1,105 @@
+/* The backend of executor processes, on the driver's side, and what its files share. One thread, the service thread,
+ * starts and watches them, reads the inbox and raises all events. Orders send their messages themselves. */
+#ifndef VONK_CLUSTER_FLEET_H
+#define VONK_CLUSTER_FLEET_H
+
+#include <pthread.h>
+
+#include "base/idmap.h"
+#include "cluster/backend.h"
+#include "cluster/bodies.h"
+#include "cluster/message.h"
+#include "graph/wire.h"
+
+typedef enum { VONK_STARTING, VONK_SERVING, VONK_DISMISSED } vonk_member_state;
+
+/* One executor. Only the service thread adds, removes or changes the state of one, so it reads those without a lock. */
+typedef struct {
+    int32_t id;
+    int32_t seat; /* which of the master's executors it is, or replaces; -1 if it came uninvited */
+    pid_t pid;
+    int pidfd; /* -1 if there is no process to watch */
+    char *address, *host;
+    uint32_t messages; /* that have come from it */
+    int64_t silent_ms, joined_ms;
+    uint64_t named_in; /* the last list of locations that gave its address */
+
+    /* Under the fleet's lock. */
+    vonk_member_state state;
+    vonk_link link;
+    bool unreachable, given_work;
+    vonk_idmap tasks;              /* to their vonk_launch */
+    vonk_idmap stages, broadcasts; /* the sets that it has */
+} vonk_member;
+
+/* A task that was killed, and when its executor will be. */
+typedef struct {
+    int64_t task_id, deadline_ms;
+    int32_t executor;
+} vonk_ultimatum;
+
+typedef struct {
+    vonk_backend backend;
+    vonk_executor_options options;
+    vonk_launcher *own_launcher;
+    vonk_welcome terms;
+    int32_t seats, task_cpus;
+    int64_t kill_timeout_ms;
+    vonk_host host; /* the driver's */
+    vonk_schemas *schemas;
+    vonk_build_id build;
+    vonk_net *net;
+    int wake_fd, epoll_fd; /* the latter holds the former, and every pidfd */
+    pthread_t thread;
+    bool started;
+    atomic_bool stopping;
+
+    /* The service thread's own. */
+    int32_t next_id;
+    VONK_VEC(int32_t) empty_seats;
+    int32_t failed_starts; /* since a task last reported */
+    vonk_error last_failure;
+    bool said_no_more;
+    uint64_t lists_written;
+
+    /* No event is raised, and no capture released, while it is held. */
+    pthread_mutex_t lock;
+    vonk_idmap members;
+    vonk_idmap stages; /* by the address of their attempt */
+    uint64_t next_stage;
+    VONK_VEC(vonk_ultimatum) ultimatums; /* by deadline */
+} vonk_fleet;
+
+/* fleet_orders.c */
+vonk_status vonk_fleet_launch(vonk_backend *backend, vonk_launch *launch, vonk_error *err);
+void vonk_fleet_kill(vonk_backend *backend, vonk_launch *launch, bool interrupt);
+void vonk_fleet_drop(vonk_backend *backend, const vonk_command *command);
+void vonk_fleet_forget_attempt(vonk_backend *backend, const vonk_attempt_info *attempt);
+void vonk_fleet_forget_broadcast(vonk_backend *backend, int64_t id);
+void vonk_fleet_free_stages(vonk_fleet *fleet);
+/* These need the lock. The first takes over the message, and accepts a member that is NULL or not serving. */
+void vonk_member_send(vonk_member *member, vonk_wire_out *message);
+void vonk_member_send_number(vonk_member *member, vonk_message_kind kind, uint64_t number);
+/* Sends those of the broadcasts, by id, that it lacks. */
+vonk_status vonk_member_send_broadcasts(vonk_fleet *fleet, vonk_member *member, const vonk_idmap *broadcasts,
+                                        vonk_error *err);
+/* An INLINE node of a running task's stage whose data was not sent, or NULL. */
+const vonk_node *vonk_fleet_withheld(vonk_fleet *fleet, const vonk_launch *launch, int64_t node_id);
+
+/* fleet_answers.c. Handles a report or a request from a serving member. If it fails, the member cannot be trusted. */
+vonk_status vonk_fleet_hear(vonk_fleet *fleet, vonk_member *member, vonk_message *message, vonk_error *err);
+
+/* fleet_roster.c, on the service thread. */
+void vonk_fleet_fill_seats(vonk_fleet *fleet);
+void vonk_fleet_admit(vonk_fleet *fleet, vonk_message *hello);
+/* Tells the driver that it is lost, and kills it. `culprit` is the task at fault, or one of these. It may be freed. */
+enum { VONK_ANY_TASK = -1, VONK_NO_TASK = -2 };
+void vonk_fleet_dismiss(vonk_fleet *fleet, vonk_member *member, int64_t culprit, const char *reason);
+/* Its process has ended. */
+void vonk_fleet_bury(vonk_fleet *fleet, vonk_member *member);
+/* Dismisses those that have been silent for too long, `elapsed_ms` after the last call. */
+void vonk_fleet_check_pulses(vonk_fleet *fleet, int64_t elapsed_ms);
+/* Tells every member to stop, or with `by_force` dismisses them all. */
+void vonk_fleet_send_home(vonk_fleet *fleet, bool by_force);
+
+#endif

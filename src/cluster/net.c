@@ -1,0 +1,152 @@
+/* Sockets are in Linux's abstract namespace, so there is no file to leave behind. That has no permissions, so an inbox
+ * asks the kernel who is connecting, and admits only its own user. Nothing is ever read from a link. */
+#include "cluster/net.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "base/util.h"
+
+enum { MOST_SOCKETS = 8192 };
+
+/* clang-format off */
+#define EACH_FUNCTION(X)                                                                                      \
+    X(ctx_new) X(ctx_set) X(ctx_term) X(socket) X(close) X(setsockopt) X(bind) X(connect) X(poll) X(strerror) \
+    X(msg_init) X(msg_init_data) X(msg_send) X(msg_recv) X(msg_data) X(msg_size) X(msg_move) X(msg_close)
+/* clang-format on */
+
+/* zmq.NAME is zmq_NAME. */
+static struct {
+#define DECLARE(name) __typeof__(zmq_##name) *(name);
+    EACH_FUNCTION(DECLARE)
+    vonk_error failure;
+} zmq;
+
+static void *find_function(void *library, const char *name) {
+    void *function = library ? dlsym(library, name) : NULL;
+    if (!function && !zmq.failure.status)
+        vonk_error_set(&zmq.failure, VONK_EIO, "executor processes need ZeroMQ (Debian's libzmq5): %s", dlerror());
+    return function;
+}
+
+static void load(void) {
+    void *library = dlopen("libzmq.so.5", RTLD_LAZY);
+#define FIND(name) *(void **)&zmq.name = find_function(library, "zmq_" #name);
+    EACH_FUNCTION(FIND)
+}
+
+vonk_status vonk_net_load(vonk_error *err) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    if (zmq.failure.status) *err = zmq.failure;
+    return zmq.failure.status;
+}
+
+struct vonk_net {
+    void *context, *inbox;
+    char address[64];
+};
+
+static bool set(void *socket, int option, int value) { return !zmq.setsockopt(socket, option, &value, sizeof value); }
+
+/* No high-water marks, since the protocol bounds what is in flight. */
+static bool bind_inbox(vonk_net *net) {
+    uint64_t nonce = 0;
+    uid_t user = geteuid();
+    if (getrandom(&nonce, sizeof nonce, 0) != sizeof nonce) return false;
+    (void)snprintf(net->address, sizeof net->address, "ipc://@vonk-%d-%016" PRIx64, (int)getpid(), nonce);
+    return (net->context = zmq.ctx_new()) && !zmq.ctx_set(net->context, ZMQ_MAX_SOCKETS, MOST_SOCKETS) &&
+           (net->inbox = zmq.socket(net->context, ZMQ_PULL)) && set(net->inbox, ZMQ_LINGER, 0) &&
+           set(net->inbox, ZMQ_RCVHWM, 0) && set(net->inbox, ZMQ_BACKLOG, MOST_SOCKETS) &&
+           !zmq.setsockopt(net->inbox, ZMQ_IPC_FILTER_UID, &user, sizeof user) && !zmq.bind(net->inbox, net->address);
+}
+
+vonk_net *vonk_net_open(vonk_error *err) {
+    if (vonk_net_load(err)) return NULL;
+    vonk_net *net = calloc(1, sizeof *net);
+    if (net && bind_inbox(net)) return net;
+    vonk_error_set(err, net ? VONK_EIO : VONK_ENOMEM, "opening a local socket: %s", zmq.strerror(errno));
+    vonk_net_close(net);
+    return NULL;
+}
+
+void vonk_net_close(vonk_net *net) {
+    if (!net) return;
+    if (net->inbox) zmq.close(net->inbox);
+    while (net->context && zmq.ctx_term(net->context) && errno == EINTR) continue;
+    free(net);
+}
+
+const char *vonk_net_address(const vonk_net *net) { return net->address; }
+
+unsigned vonk_net_wait(vonk_net *net, const int *fds, size_t count, int64_t timeout_ms) {
+    zmq_pollitem_t items[1 + VONK_MOST_WATCHED] = {{.socket = net->inbox, .events = ZMQ_POLLIN}};
+    for (size_t i = 0; i < count; i++) items[1 + i] = (zmq_pollitem_t){.fd = fds[i], .events = ZMQ_POLLIN};
+    unsigned ready = 0;
+    if (zmq.poll(items, 1 + (int)count, timeout_ms > 0 ? timeout_ms : 0) > 0)
+        for (size_t i = 0; i < count; i++) ready |= (unsigned)(items[1 + i].revents != 0) << i;
+    return ready;
+}
+
+bool vonk_net_receive(vonk_net *net, vonk_packet *packet) {
+    vonk_packet_init(packet);
+    return zmq.msg_recv(&packet->message, net->inbox, ZMQ_DONTWAIT) >= 0;
+}
+
+vonk_str vonk_packet_bytes(vonk_packet *packet) {
+    return (vonk_str){zmq.msg_data(&packet->message), zmq.msg_size(&packet->message)};
+}
+
+void vonk_packet_init(vonk_packet *packet) { zmq.msg_init(&packet->message); }
+
+void vonk_packet_move(vonk_packet *to, vonk_packet *from) {
+    vonk_packet_init(to);
+    zmq.msg_move(&to->message, &from->message);
+}
+
+void vonk_packet_free(vonk_packet *packet) { zmq.msg_close(&packet->message); }
+
+vonk_status vonk_link_open(vonk_link *link, vonk_net *net, const char *address, vonk_error *err) {
+    if (strncmp(address, "ipc://@", strlen("ipc://@")) != 0)
+        return vonk_error_set(err, VONK_EINVAL, "\"%.100s\" is not the address of a local socket", address);
+    *link = (vonk_link){.socket = zmq.socket(net->context, ZMQ_PUSH)};
+    if (link->socket && set(link->socket, ZMQ_SNDHWM, 0) && set(link->socket, ZMQ_RECONNECT_IVL, -1) &&
+        !zmq.connect(link->socket, address))
+        return VONK_OK;
+    vonk_error_set(err, VONK_EIO, "connecting to %s: %s", address, zmq.strerror(errno));
+    vonk_link_close(link, 0);
+    return VONK_EIO;
+}
+
+void vonk_link_close(vonk_link *link, int linger_ms) {
+    if (!link->socket) return;
+    set(link->socket, ZMQ_LINGER, linger_ms);
+    zmq.close(link->socket);
+    link->socket = NULL;
+}
+
+static void free_sent(void *bytes, void *hint) {
+    (void)hint;
+    free(bytes);
+}
+
+bool vonk_link_send(vonk_link *link, vonk_wire_out *bytes) {
+    vonk_wire_out taken = *bytes;
+    *bytes = (vonk_wire_out){0};
+    zmq_msg_t message;
+    if (taken.failed || !link->socket || zmq.msg_init_data(&message, taken.at, taken.len, free_sent, NULL)) {
+        free(taken.at);
+        return false;
+    }
+    int result = 0;
+    while ((result = zmq.msg_send(&message, link->socket, ZMQ_DONTWAIT)) < 0 && errno == EINTR) continue;
+    if (result < 0) zmq.msg_close(&message);
+    link->sent += result >= 0;
+    return result >= 0;
+}

@@ -1,0 +1,190 @@
+/* An executor process from joining to stopping. Its tasks run in the backend of local[N], which reports to us. */
+#include "cluster/worker.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/thread.h"
+#include "base/util.h"
+#include "cluster/crash.h"
+#include "cluster/invitation.h"
+#include "cluster/process.h"
+#include "graph/wire.h"
+
+enum { MESSAGES_AT_ONCE = 64, LAST_WORDS_MS = 2000, WELCOME_MS = 60000 };
+
+/* Static, because its threads outlive vonk_executor_main. */
+static vonk_worker the_worker = {.driver_fd = -1,
+                                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                                 .sending = PTHREAD_MUTEX_INITIALIZER,
+                                 .unpacking = PTHREAD_MUTEX_INITIALIZER};
+static int crash_fd = -1;
+
+/* The driver answers by killing it. */
+static _Noreturn void give_up(vonk_worker *worker, int64_t task_id, const vonk_error *cause) {
+    const char *text = cause->message;
+    vonk_wire_out message = vonk_message_begin(VONK_MSG_LAST_WORDS, task_id, 0);
+    vonk_pass_text(&(vonk_wire){.out = &message}, &text);
+    if (vonk_tell_driver(worker, &message)) vonk_await_readable(worker->driver_fd, LAST_WORDS_MS);
+    _exit(EXIT_FAILURE);
+}
+
+static vonk_status on_stop(vonk_worker *worker, vonk_message *message, vonk_error *err) {
+    const char *reason = NULL;
+    vonk_pass_text(&(vonk_wire){.in = &message->body}, &reason);
+    worker->stopping = true;
+    return reason ? vonk_error_set(err, VONK_EINVAL, "the driver turned it away: %s", reason) : VONK_OK;
+}
+
+static vonk_status on_welcome(vonk_worker *worker, vonk_message *message, vonk_error *err) {
+    vonk_welcome terms = {0};
+    vonk_pass_welcome(&(vonk_wire){.in = &message->body}, &terms);
+    if (vonk_body_check(&message->body, err)) return err->status;
+    worker->terms = terms;
+    worker->terms.spill_dir = NULL;
+    vonk_log_set_level(terms.log_level);
+    vonk_host *host = &worker->host;
+    *host = (vonk_host){
+        .memory = vonk_memory_create(&(vonk_memory_config){terms.budget_bytes, terms.spill_dir, terms.huge_pages}),
+        .working_bytes = terms.working_bytes,
+        .checksums = true,
+        .read_shuffle = vonk_worker_read_shuffle,
+        .fetch_cached = vonk_worker_fetch_cached,
+        .fetch_inline = vonk_worker_fetch_inline,
+        .find_accumulator = vonk_worker_find_accumulator,
+        .accumulators = worker};
+    struct rlimit stack = {0};
+    getrlimit(RLIMIT_STACK, &stack);
+    vonk_threads_config threads = {terms.slots, 1, .on_thread_start = vonk_crash_prepare_thread};
+    if (worker->config.on_this_thread)
+        threads.callers_stack_bytes = vonk_min(stack.rlim_cur / 4 * 3, VONK_TASK_STACK_BYTES);
+    vonk_backend_events events = {worker, .task_ended = vonk_worker_report};
+    bool made = host->memory && (host->store = vonk_store_create(host->memory)) &&
+                (worker->schemas = vonk_schemas_create()) &&
+                (worker->slots = vonk_threads_create(&threads, host, &events));
+    return made ? VONK_OK : vonk_error_nomem(err);
+}
+
+static vonk_status handle(vonk_worker *worker, vonk_message *message, vonk_error *err) {
+    static vonk_worker_handler *const handlers[VONK_MSG_KINDS] = {
+        [VONK_MSG_STOP] = on_stop,
+        [VONK_MSG_BROADCAST] = vonk_on_broadcast,
+        [VONK_MSG_FORGET_BROADCAST] = vonk_on_forget_broadcast,
+        [VONK_MSG_STAGE] = vonk_on_stage,
+        [VONK_MSG_FORGET_STAGE] = vonk_on_forget_stage,
+        [VONK_MSG_LAUNCH] = vonk_on_launch,
+        [VONK_MSG_KILL] = vonk_on_kill,
+        [VONK_MSG_DROP] = vonk_on_drop,
+        [VONK_MSG_LOCATIONS] = vonk_on_locations,
+        [VONK_MSG_PEER_LOST] = vonk_on_peer_lost,
+        [VONK_MSG_FETCH] = vonk_on_fetch,
+        [VONK_MSG_MORE] = vonk_on_more,
+        [VONK_MSG_HANG_UP] = vonk_on_hang_up,
+        [VONK_MSG_REPLY] = vonk_on_reply,
+    };
+    const vonk_message_head *head = &message->head;
+    if (vonk_message_open(vonk_packet_bytes(&message->packet), &message->head, &message->body, err)) return err->status;
+    if (head->sender == VONK_DRIVER_ID && head->sequence != worker->driver_messages++)
+        return vonk_error_set(err, VONK_ECORRUPT, "a message from the driver went missing");
+    vonk_worker_handler *handler = worker->slots || head->kind == VONK_MSG_STOP ? handlers[head->kind]
+                                   : head->kind == VONK_MSG_WELCOME             ? on_welcome
+                                                                                : NULL;
+    if (!handler) return vonk_error_set(err, VONK_ECORRUPT, "a message of kind %d came out of turn", head->kind);
+    return handler(worker, message, err);
+}
+
+/* Waits, and handles up to `most` messages. */
+static vonk_status take_turn(vonk_worker *worker, int64_t timeout_ms, int most, vonk_error *err) {
+    unsigned ready = vonk_net_wait(worker->net, (int[]){crash_fd, worker->driver_fd}, 2, timeout_ms);
+    if (ready & 2) _exit(EXIT_FAILURE);
+    if (ready & 1) give_up(worker, vonk_crash_describe(err), err);
+    vonk_status status = VONK_OK;
+    for (vonk_message message;
+         !status && !worker->stopping && most-- && vonk_net_receive(worker->net, &message.packet);) {
+        status = handle(worker, &message, err);
+        vonk_packet_free(&message.packet);
+    }
+    return status;
+}
+
+static void *serve(void *argument) {
+    vonk_worker *worker = argument;
+    vonk_error error;
+    for (int64_t beat_ms = vonk_now_ms() + worker->terms.heartbeat_ms; !worker->stopping;) {
+        int64_t now_ms = vonk_now_ms();
+        if (now_ms >= beat_ms) {
+            vonk_wire_out heartbeat = vonk_message_begin(VONK_MSG_HEARTBEAT, -1, 0);
+            /* This is how one on another host learns that its driver is gone. */
+            if (!heartbeat.failed && !vonk_tell_driver(worker, &heartbeat)) _exit(EXIT_FAILURE);
+            beat_ms = now_ms + worker->terms.heartbeat_ms;
+        }
+        if (take_turn(worker, beat_ms - now_ms, MESSAGES_AT_ONCE, &error)) give_up(worker, -1, &error);
+    }
+    worker->slots->class->stop(worker->slots);
+    return NULL;
+}
+
+static void ignore_signal(int number) { (void)number; }
+
+static vonk_status take_over_process(vonk_worker *worker, pid_t driver, vonk_error *err) {
+    /* Ctrl-C is for the driver to handle. Unlike SIG_IGN, a handler is not passed on to programs that tasks run. */
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = ignore_signal, .sa_flags = SA_RESTART}, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
+    prctl(PR_SET_NAME, "vonk-executor");
+    /* The first works even on a stopped process. The second also sees a driver that died just before. */
+    if (driver) prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (driver && (worker->driver_fd = vonk_process_watch(driver)) < 0)
+        return vonk_error_errno(err, "finding the driver");
+    /* Whole lines, so that those of several executors do not mix. */
+    (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    return (crash_fd = vonk_crash_watch(err)) < 0 ? err->status : VONK_OK;
+}
+
+static vonk_status join(vonk_worker *worker, vonk_error *err) {
+    vonk_invitation invitation;
+    if (vonk_invitation_parse(worker->config.invitation, &invitation, err) ||
+        take_over_process(worker, invitation.driver, err) || !(worker->net = vonk_net_open(err)) ||
+        vonk_link_open(&worker->driver, worker->net, invitation.address, err))
+        return err->status;
+    worker->terms.id = invitation.id;
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    vonk_build_id build = vonk_engine_build_id();
+    vonk_wire_out hello = vonk_message_begin(VONK_MSG_HELLO, -1, 0);
+    vonk_pass_hello(&(vonk_wire){.out = &hello},
+                    &(vonk_hello){build.text, vonk_net_address(worker->net), host, worker->config.on_this_thread});
+    if (!vonk_tell_driver(worker, &hello)) return vonk_error_set(err, VONK_EIO, "the driver cannot be reached");
+    /* A driver on this host may be stopped for as long as it likes. */
+    for (int64_t deadline_ms = vonk_now_ms() + WELCOME_MS; !worker->slots && !worker->stopping;) {
+        if (take_turn(worker, WELCOME_MS, 1, err)) return err->status;
+        if (!worker->slots && !invitation.driver && vonk_now_ms() >= deadline_ms)
+            return vonk_error_set(err, VONK_EIO, "no driver answered at %s", invitation.address);
+    }
+    return VONK_OK;
+}
+
+int vonk_executor_main(const vonk_executor_config *config) {
+    vonk_worker *worker = &the_worker;
+    worker->config = *config;
+    vonk_error error;
+    pthread_t service;
+    if (join(worker, &error) ||
+        (worker->slots && config->on_this_thread && vonk_thread_start(&service, 0, serve, worker, &error))) {
+        vonk_log(VONK_LOG_ERROR, "an executor could not start: %s", error.message);
+        return EXIT_FAILURE;
+    }
+    if (worker->slots && config->on_this_thread)
+        vonk_threads_work(worker->slots);
+    else if (worker->slots)
+        serve(worker);
+    return EXIT_SUCCESS;
+}
+
+vonk_status vonk_executor_preload(vonk_error *err) { return vonk_net_load(err); }

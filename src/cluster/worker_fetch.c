@@ -1,0 +1,244 @@
+/* Fetching shuffle output and cached partitions from other executors, on a task's thread. */
+#include <inttypes.h>
+
+#include "base/util.h"
+#include "cluster/transfer.h"
+#include "cluster/worker.h"
+
+enum { MOST_SOURCES = 4 }; /* that send to one task at a time */
+
+vonk_status vonk_on_locations(vonk_worker *worker, vonk_message *message, vonk_error *err) {
+    vonk_wire_in *in = &message->body;
+    uint64_t shuffle_id = vonk_wire_get_u64(in), epoch = vonk_wire_get_u64(in), version = vonk_wire_get_u64(in);
+    if (vonk_body_check(in, err)) return err->status;
+    vonk_locations *new = NULL;
+    if (in->rest.len && !(new = vonk_locations_read(in, err))) return err->status;
+    pthread_mutex_lock(&worker->lock);
+    vonk_locations *known = vonk_idmap_get(&worker->locations, shuffle_id), *unused = new;
+    bool replaces = new && (!known || known->version != version);
+    bool stored = replaces && vonk_idmap_put(&worker->locations, shuffle_id, new);
+    if (stored) {
+        unused = known;
+        known = new;
+    }
+    if (known && known->version == version && epoch > known->epoch) known->epoch = epoch;
+    pthread_mutex_unlock(&worker->lock);
+    vonk_locations_release(unused);
+    return stored == replaces ? VONK_OK : vonk_error_nomem(err);
+}
+
+void vonk_forget_locations(vonk_worker *worker, int64_t shuffle_id) {
+    pthread_mutex_lock(&worker->lock);
+    vonk_locations *old = vonk_idmap_remove(&worker->locations, (uint64_t)shuffle_id);
+    pthread_mutex_unlock(&worker->lock);
+    vonk_locations_release(old);
+}
+
+/* NULL, with `err` set, on failure. */
+static vonk_locations *locate(vonk_worker_task *task, int64_t shuffle_id, vonk_fetch_failure *failure,
+                              vonk_error *err) {
+    vonk_worker *worker = task->worker;
+    for (vonk_status status = VONK_OK; !status;) {
+        pthread_mutex_lock(&worker->lock);
+        vonk_locations *known = vonk_idmap_get(&worker->locations, (uint64_t)shuffle_id);
+        uint64_t version = known ? known->version : UINT64_MAX;
+        bool current = known && known->epoch >= task->epoch;
+        if (current) known->refs++;
+        pthread_mutex_unlock(&worker->lock);
+        if (current) return known;
+
+        vonk_wire_out request = vonk_begin_request(task, VONK_MSG_LOCATE_OUTPUTS);
+        vonk_wire_put_u64(&request, (uint64_t)shuffle_id);
+        vonk_wire_put_u64(&request, task->epoch);
+        vonk_wire_put_u64(&request, version);
+        vonk_message *reply = NULL;
+        status = vonk_call_driver(task, &request, &reply, err);
+        if (status == VONK_EFETCH) vonk_pass_fetch_failure(&(vonk_wire){.in = &reply->body}, failure);
+        vonk_message_free(reply);
+    }
+    return NULL;
+}
+
+typedef struct {
+    vonk_holder *holder; /* NULL while this place is free */
+    vonk_receiver receiver;
+} source;
+
+typedef struct {
+    vonk_worker_task *task;
+    vonk_fetch_request request;
+    source sources[MOST_SOURCES];
+    vonk_segments segments; /* of the sources that are done */
+    /* After VONK_EFETCH: whose fault it is, and which of its outputs. */
+    const vonk_holder *culprit;
+    int32_t at_fault;
+    vonk_error *err;
+} fetch;
+
+static vonk_status tell(fetch *self, const vonk_holder *holder, vonk_wire_out *message, vonk_error *err) {
+    self->culprit = holder;
+    return vonk_tell_peer(self->task->worker, holder->executor, holder->address, message, err);
+}
+
+static vonk_wire_out begin(const fetch *self, vonk_message_kind kind) {
+    return vonk_message_begin(kind, self->task->launch.spec.id, self->task->call);
+}
+
+static vonk_status ask(fetch *self, const vonk_holder *holder, bool with_list) {
+    vonk_wire_out message = begin(self, VONK_MSG_FETCH);
+    self->request.outputs = with_list ? holder->outputs : (vonk_output_list){0};
+    vonk_pass_fetch_request(&(vonk_wire){.out = &message}, &self->request, holder->executor);
+    return tell(self, holder, &message, self->err);
+}
+
+static vonk_status open_source(fetch *self, source *place, vonk_holder *holder) {
+    const vonk_host *host = &self->task->worker->host;
+    /* Just under a whole number of pages. */
+    size_t block_bytes = vonk_min(host->working_bytes / 16, VONK_MIB - VONK_KIB);
+    *place = (source){
+        holder, {host->memory, vonk_store_blocks(host->store), block_bytes, .partition = self->request.partition}};
+    return ask(self, holder, !atomic_exchange(&holder->told, true));
+}
+
+static void close_source(source *open) {
+    vonk_receiver_free(&open->receiver);
+    open->holder = NULL;
+}
+
+static vonk_status take_reply(fetch *self, source *from, vonk_wire_in *in) {
+    vonk_error *err = self->err;
+    if (vonk_reply_open(in, err)) {
+        self->at_fault = (int32_t)vonk_wire_get_bounded(in, vonk_max(from->holder->maps.len, 1) - 1);
+        return err->status = VONK_EFETCH;
+    }
+    if (vonk_wire_get_u64(in) == VONK_FETCHED_NEEDS_LIST) return ask(self, from->holder, true);
+    vonk_status status = vonk_receive_chunk(&from->receiver, in, err);
+    if (status) return status == VONK_ECORRUPT ? err->status = VONK_EFETCH : status;
+    if (!vonk_receiver_is_done(&from->receiver)) {
+        vonk_wire_out more = begin(self, VONK_MSG_MORE);
+        return tell(self, from->holder, &more, err);
+    }
+    bool added = vonk_segments_add_all(&self->segments, &from->receiver.segments);
+    close_source(from);
+    return added ? VONK_OK : vonk_error_nomem(err);
+}
+
+static vonk_status take_mail(fetch *self) {
+    vonk_message *mail = NULL;
+    vonk_status status = vonk_await_mail(self->task, false, &mail, self->err);
+    for (source *open = self->sources; open < self->sources + MOST_SOURCES; open++) {
+        if (!open->holder || (mail && mail->head.sender != open->holder->executor)) continue;
+        self->culprit = open->holder;
+        if (mail && mail->head.kind == VONK_MSG_REPLY)
+            status = take_reply(self, open, &mail->body);
+        else if (mail)
+            status = vonk_error_set(self->err, VONK_EFETCH, "it was lost");
+        break;
+    }
+    vonk_message_free(mail);
+    return status;
+}
+
+/* Fetches from every holder but this executor. Each reducer starts at another one, which spreads the load. */
+static vonk_status fetch_all(fetch *self, vonk_holder *const *holders, size_t count) {
+    const vonk_worker *worker = self->task->worker;
+    self->request.reply_to = vonk_net_address(worker->net);
+    vonk_begin_call(self->task);
+    vonk_status status = VONK_OK;
+    for (size_t next = 0, busy = 1; !status && busy;) {
+        busy = 0;
+        for (source *place = self->sources; !status && place < self->sources + MOST_SOURCES; place++) {
+            while (!status && !place->holder && next < count) {
+                vonk_holder *holder = holders[(next++ + (size_t)self->request.partition) % count];
+                if (holder->executor != worker->terms.id) status = open_source(self, place, holder);
+            }
+            busy += place->holder != NULL;
+        }
+        if (!status && busy) status = take_mail(self);
+    }
+    const vonk_holder *culprit = self->culprit;
+    for (source *open = self->sources; open < self->sources + MOST_SOURCES; open++) {
+        if (!open->holder) continue;
+        vonk_error unheard;
+        vonk_wire_out hang_up = begin(self, VONK_MSG_HANG_UP);
+        tell(self, open->holder, &hang_up, &unheard);
+        close_source(open);
+    }
+    self->culprit = culprit;
+    return status;
+}
+
+static vonk_status read_own(fetch *self, const vonk_locations *locations) {
+    const vonk_worker *worker = self->task->worker;
+    for (size_t i = 0; i < locations->holders.len; i++) {
+        const vonk_holder *holder = self->culprit = locations->holders.at[i];
+        if (holder->executor != worker->terms.id) continue;
+        vonk_map_locations own = {locations->shuffle_id, locations->version, holder->outputs.at, holder->outputs.len};
+        return vonk_store_read_shuffle(worker->host.store, &own, holder->executor, self->request.partition,
+                                       &self->segments, &self->at_fault, self->err);
+    }
+    return VONK_OK;
+}
+
+static int by_map(const void *left, const void *right) {
+    const vonk_segment *a = left, *b = right;
+    return a->map != b->map ? a->map - b->map : a->partition - b->partition;
+}
+
+/* The segments of one map keep their order: meanwhile `partition` holds each one's position. */
+static void sort_by_map(vonk_segments *segments, int32_t partition) {
+    for (size_t i = 0; i < segments->len; i++) segments->at[i].partition = (int32_t)i;
+    if (segments->len) qsort(segments->at, segments->len, sizeof *segments->at, by_map);
+    for (size_t i = 0; i < segments->len; i++) segments->at[i].partition = partition;
+}
+
+vonk_status vonk_worker_read_shuffle(const vonk_host *host, const vonk_task_spec *spec, const vonk_shuffle *shuffle,
+                                     int32_t partition, vonk_segments *out, vonk_fetch_failure *failure,
+                                     vonk_error *err) {
+    (void)host;
+    vonk_worker_task *task = vonk_worker_task_of(spec);
+    vonk_locations *locations = locate(task, shuffle->id, failure, err);
+    if (!locations) return err->status;
+    fetch self = {task, {.id = shuffle->id, .partition = partition, .version = locations->version}, .err = err};
+    vonk_status status = read_own(&self, locations);
+    if (!status) status = fetch_all(&self, locations->holders.at, locations->holders.len);
+    if (!status) sort_by_map(&self.segments, partition);
+    if (!status && !vonk_segments_add_all(out, &self.segments)) status = vonk_error_nomem(err);
+    if (status == VONK_EFETCH && self.culprit) {
+        const vonk_holder *holder = self.culprit;
+        *failure = (vonk_fetch_failure){shuffle->id, holder->outputs.at[self.at_fault].task_id,
+                                        holder->maps.at[self.at_fault], holder->executor};
+        vonk_error_prefix(err, "reading shuffle %" PRId64 " map %d from executor %d", shuffle->id, failure->map,
+                          holder->executor);
+    }
+    vonk_segments_free(&self.segments);
+    vonk_locations_release(locations);
+    return status;
+}
+
+vonk_status vonk_worker_fetch_cached(const vonk_host *host, const vonk_task_spec *spec, const vonk_node *node,
+                                     int32_t partition, vonk_segments *out, bool *found, vonk_error *err) {
+    (void)host;
+    vonk_worker_task *task = vonk_worker_task_of(spec);
+    vonk_wire_out request = vonk_begin_request(task, VONK_MSG_LOCATE_CACHED);
+    vonk_wire_put_u64(&request, (uint64_t)node->id);
+    vonk_wire_put_u64(&request, (uint64_t)partition);
+    vonk_message *reply = NULL;
+    vonk_error cause;
+    fetch self = {task, {.cached = true, .id = node->id, .partition = partition}, .err = &cause};
+    vonk_status status = vonk_call_driver(task, &request, &reply, &cause);
+    *found = false;
+    if (!status) {
+        vonk_holder holder = {.executor = (int32_t)vonk_wire_get_u64(&reply->body)};
+        const char *address = NULL;
+        vonk_pass_text(&(vonk_wire){.in = &reply->body}, &address);
+        holder.address = (char *)address;
+        if (address && holder.executor != task->worker->terms.id)
+            *found = !(status = fetch_all(&self, (vonk_holder *[]){&holder}, 1));
+    }
+    if (*found && !vonk_segments_add_all(out, &self.segments)) status = vonk_error_nomem(&cause);
+    vonk_segments_free(&self.segments);
+    vonk_message_free(reply);
+    /* What cannot be fetched can be computed again. */
+    return !status || status == VONK_EFETCH ? VONK_OK : (*err = cause).status;
+}
