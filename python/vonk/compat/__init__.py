@@ -1,0 +1,1 @@
+"""What the imports and set-up code of real scripts expect, apart from RDDs."""

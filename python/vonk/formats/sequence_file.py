@@ -1,0 +1,154 @@
+"""Hadoop's sequence files, version 6: plain, with each value compressed, or compressed in blocks.
+
+A random 16-byte marker from the header recurs between records. A split owns what follows each marker that starts inside
+it, and the first split also what follows the header.
+"""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import hashlib
+import itertools
+import mmap
+import struct
+import zlib
+from collections.abc import Callable, Iterator
+from io import BytesIO
+from typing import Any, NamedTuple
+
+from vonk import hadoop
+from vonk.formats import writables
+from vonk.formats.writables import INT, Readable, Writable, encode_text, read_exactly, read_int, read_text, read_varint
+
+_MAGIC = b"SEQ\x06"
+_ESCAPE = INT.pack(-1)  # in place of a record's length: the marker follows
+_LENGTHS = struct.Struct(">ii")
+_BYTES_BETWEEN_MARKERS = 1 << 16
+_PAIRS_TO_CHOOSE_TYPES = 1024
+_Code = Callable[[bytes], bytes]
+_CODECS: dict[str | None, tuple[_Code, _Code]] = {
+    None: (bytes, bytes),
+    "deflate": (zlib.compress, zlib.decompress),
+    "gzip": (lambda data: gzip.compress(data, 6, mtime=0), gzip.decompress),
+    "bzip2": (bz2.compress, bz2.decompress),
+}
+
+
+class Split(NamedTuple):
+    path: str
+    start: int
+    end: int
+
+
+class _Header(NamedTuple):
+    key: Writable
+    value: Writable
+    in_blocks: bool
+    decompress: _Code
+    marker: bytes
+
+
+def _read_header(file: Readable) -> _Header:
+    if file.read(len(_MAGIC)) != _MAGIC:
+        raise ValueError("it is not a SequenceFile of version 6")
+    key, value = writables.named(read_text(file)), writables.named(read_text(file))
+    is_compressed, in_blocks = read_exactly(file, 2)
+    _, decompress = _CODECS[hadoop.compression_of(read_text(file) if is_compressed else None)]
+    for _ in range(2 * read_int(file)):  # the metadata
+        read_text(file)
+    return _Header(key, value, bool(in_blocks), decompress, read_exactly(file, 16))
+
+
+def _read_block(file: Readable, header: _Header) -> Iterator[tuple[Any, Any]]:
+    count = read_varint(file)
+    key_sizes, keys, value_sizes, values = (
+        BytesIO(header.decompress(read_exactly(file, read_varint(file)))) for _ in range(4)
+    )
+    for _ in range(count):
+        key, value = read_exactly(keys, read_varint(key_sizes)), read_exactly(values, read_varint(value_sizes))
+        yield writables.decode(header.key, key), writables.decode(header.value, value)
+
+
+def _read_pairs(file: mmap.mmap, split: Split) -> Iterator[tuple[Any, Any]]:
+    header = _read_header(file)
+    if split.start:
+        found = file.find(_ESCAPE + header.marker, max(split.start, file.tell()), split.end + 19)
+        file.seek(len(file) if found < 0 else found)
+    while (position := file.tell()) < len(file):
+        size = read_int(file)
+        if size != -1:
+            key = read_exactly(file, read_int(file))
+            value = header.decompress(read_exactly(file, size - len(key)))
+            yield writables.decode(header.key, key), writables.decode(header.value, value)
+        elif read_exactly(file, 16) != header.marker:
+            raise ValueError(f"the marker at byte {position} is damaged")
+        elif position >= split.end:
+            return
+        elif header.in_blocks and file.tell() < len(file):
+            yield from _read_block(file, header)
+
+
+def read(split: Split) -> Iterator[tuple[Any, Any]]:
+    try:
+        with open(split.path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+            yield from _read_pairs(mapped, split)
+    except (ValueError, EOFError, OSError, zlib.error) as error:
+        raise ValueError(f"cannot read the sequence file {split.path}: {error}") from None
+
+
+def _encode(writable: Writable, item: Any) -> bytes:
+    try:
+        return writable.encode(item)
+    except (TypeError, OverflowError, struct.error) as error:
+        cure = "saveAsHadoopFile takes a keyClass and a valueClass"
+        raise TypeError(f"{item!r:.80} does not fit the file's {writable.name} ({error}); {cure}") from None
+
+
+def _block(pairs: list[tuple[bytes, bytes]], compress: _Code) -> bytes:
+    parts = [writables.encode_varint(len(pairs))]
+    for column in zip(*pairs, strict=True):
+        for section in (b"".join(writables.encode_varint(len(item)) for item in column), b"".join(column)):
+            packed = compress(section)
+            parts += writables.encode_varint(len(packed)), packed
+    return b"".join(parts)
+
+
+def _records(pairs: list[tuple[bytes, bytes]]) -> bytes:
+    return b"".join(_LENGTHS.pack(len(key) + len(value), len(key)) + key + value for key, value in pairs)
+
+
+def _choose_types(names: tuple[str | None, str | None], pairs: Iterator[Any]) -> tuple[list[Writable], list[Any]]:
+    """Also returns the pairs that it had to read. Only integers need more than one, to choose their width."""
+    ahead = [(key, value) for key, value in itertools.islice(pairs, 1)]
+    if ahead and not all(names) and all(isinstance(side, int | float | str | bytes | None) for side in ahead[0]):
+        ahead += [(key, value) for key, value in itertools.islice(pairs, _PAIRS_TO_CHOOSE_TYPES)]
+    columns = [[pair[side] for pair in ahead] for side in (0, 1)]
+    types = [writables.named(name) if name else writables.fitting(columns[side]) for side, name in enumerate(names)]
+    return types, ahead
+
+
+def write(key_class: str | None, value_class: str | None, codec: str | None, pairs: Iterator[Any]) -> Iterator[bytes]:
+    """The bytes of a file that holds these pairs. With a codec it is compressed in blocks."""
+    (key_type, value_type), ahead = _choose_types((key_class, value_class), pairs)
+    compress, _ = _CODECS[hadoop.compression_of(codec)]
+
+    def groups() -> Iterator[bytes]:
+        group, size = [], 0
+        for key, value in itertools.chain(ahead, pairs):
+            group.append((_encode(key_type, key), _encode(value_type, value)))
+            size += 8 + len(group[-1][0]) + len(group[-1][1])
+            if size >= _BYTES_BETWEEN_MARKERS:
+                yield _block(group, compress) if codec else _records(group)
+                group, size = [], 0
+        if group:
+            yield _block(group, compress) if codec else _records(group)
+
+    rest = groups()
+    first = list(itertools.islice(rest, 1))
+    # Drawn from the data, so that output is repeatable and yet a file stored inside this one has another marker.
+    marker = hashlib.blake2b(b"".join(first), digest_size=16).digest()
+    names = encode_text(key_type.name) + encode_text(value_type.name)
+    yield _MAGIC + names + (b"\1\1" + encode_text(codec) if codec else b"\0\0") + INT.pack(0) + marker
+    for group in itertools.chain(first, rest):
+        yield _ESCAPE + marker + group

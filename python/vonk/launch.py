@@ -1,0 +1,82 @@
+"""The Python side of `vonk submit SCRIPT.py` and `vonk shell`."""
+
+from __future__ import annotations
+
+import builtins
+import os
+import sys
+from importlib.machinery import SourceFileLoader
+from types import ModuleType, TracebackType
+
+from vonk import _engine
+from vonk.conf import submitted_settings
+from vonk.errors import JobError, PySparkException
+from vonk.interpreters import other_python
+from vonk.paths import local_path
+from vonk.tracebacks import is_ours, without_ours
+
+
+def _report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    """Our frames say nothing about an error that we raised on purpose, and the launcher's nothing about any."""
+    while trace and is_ours(trace.tb_frame.f_code.co_filename):
+        trace = trace.tb_next
+    if isinstance(error, JobError | PySparkException | KeyboardInterrupt):
+        trace = without_ours(trace)
+    sys.__excepthook__(kind, error.with_traceback(trace), trace)
+
+
+def _py_file_paths() -> list[str]:
+    """A script imports its --py-files before it has a context."""
+    named = submitted_settings().get("spark.submit.pyFiles", "").split(",")
+    paths = [os.path.abspath(local_path(name)) for name in named if name.startswith("file:") or os.path.exists(name)]
+    return [os.path.dirname(path) if path.endswith(".py") else path for path in paths]
+
+
+def _run_script(path: str, arguments: list[str]) -> None:
+    sys.argv[:] = path, *arguments
+    sys.path[:] = [os.path.dirname(os.path.realpath(path)), *_py_file_paths(), *sys.path]
+    try:
+        with open(path, "rb") as file:
+            source = file.read()
+    except OSError as error:
+        print(f"vonk: cannot read {path}: {error.strerror}", file=sys.stderr)
+        sys.exit(2)
+    _engine.start_workers()
+    __import__("pyspark")
+    script, path = ModuleType("__main__"), os.path.abspath(path)
+    loader = SourceFileLoader("__main__", path)
+    vars(script).update(__file__=path, __cached__=None, __loader__=loader, __builtins__=builtins)
+    sys.modules["__main__"] = script
+    exec(compile(source, path, "exec", dont_inherit=True), vars(script))
+
+
+def _run_shell(startup: str) -> None:
+    import shlex
+
+    front = os.environ.get("PYSPARK_DRIVER_PYTHON", "")
+    options = shlex.split(os.environ.get("PYSPARK_DRIVER_PYTHON_OPTS", ""))
+    os.environ["PYTHONSTARTUP"] = startup
+    if not front or os.path.basename(front).startswith("python"):
+        # With -i it reads the start-up file even if its input is no terminal.
+        front, options = _driver_python() or sys.executable, ["-q", "-i", *options]
+    try:
+        os.execvp(front, [front, *options])
+    except OSError as error:
+        sys.exit(f"vonk: cannot run PYSPARK_DRIVER_PYTHON={front}: {error.strerror}")
+
+
+def _driver_python() -> str | None:
+    return other_python("PYSPARK_DRIVER_PYTHON" if os.environ.get("PYSPARK_DRIVER_PYTHON") else "PYSPARK_PYTHON")
+
+
+def main(words: list[str]) -> None:
+    """`words` are `shell`, or `submit SCRIPT ARGUMENTS...`; `run` is `submit` in the interpreter that was chosen."""
+    hook = os.path.dirname(sys.argv[0])
+    sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(hook)]
+    sys.excepthook = _report
+    if words[0] == "shell":
+        _run_shell(os.path.join(hook, "vonk_shell.py"))
+    elif words[0] == "submit" and (python := _driver_python()):
+        os.execv(python, [python, sys.argv[0], "run", *words[1:]])
+    else:
+        _run_script(words[1], words[2:])
