@@ -12,6 +12,7 @@
 
 const vonk_setting_entry vonk_setting_table[] = {
     ENTRY("spark.master", TEXT, master_text, "local[*]"),
+    ENTRY("vonk.master", TEXT, master_override, NULL),
     ENTRY("spark.app.name", TEXT, app_name, "vonk"),
     ENTRY("spark.default.parallelism", COUNT, default_parallelism, NULL, .least = 1, .most = 1 << 24),
     ENTRY("spark.log.level", CHOICE, log_level, "WARN", .choices = "OFF|ERROR/FATAL|WARN|INFO/DEBUG/TRACE/ALL"),
@@ -22,6 +23,8 @@ const vonk_setting_entry vonk_setting_table[] = {
     ENTRY("spark.local.dir", TEXT, local_dir, NULL),
     ENTRY("spark.checkpoint.dir", TEXT, checkpoint_dir, NULL),
     ENTRY("vonk.output.sync", FLAG, sync_output, "false"),
+    ENTRY("vonk.text.encoding", TEXT, text_encoding, "utf-8"),
+    ENTRY("vonk.text.errors", TEXT, text_errors, "strict"),
 
     ENTRY("spark.task.cpus", COUNT, task_cpus, "1", .least = 1, .most = VONK_MAX_CORES),
     ENTRY("spark.task.maxFailures", COUNT, task_max_failures, "4", .least = 1, .most = INT32_MAX),
@@ -104,6 +107,8 @@ static bool give_machine_defaults(vonk_settings *settings) {
 vonk_status vonk_settings_resolve(vonk_settings *settings, vonk_error *err) {
     for (size_t i = 0; i < settings->given.len; i++)
         if (check_key(settings->given.at[i].key, err)) return err->status;
+    const char *override = vonk_properties_get(&settings->given, "vonk.master");
+    if (override && !vonk_properties_set(&settings->given, "spark.master", override)) return vonk_error_nomem(err);
     if (parse_all(settings, err) || vonk_master_parse(settings->master_text, &settings->master, err))
         return err->status;
     if (!give_machine_defaults(settings)) return vonk_error_nomem(err);

@@ -26,6 +26,8 @@ typedef struct {
 
     vonk_master master;
     const char *master_text, *app_name, *local_dir, *checkpoint_dir, *event_log_dir, *allocation_file;
+    const char *master_override;
+    const char *text_encoding, *text_errors; /* for Python's decoder */
     int64_t log_level; /* a vonk_log_level */
     int64_t memory_bytes, max_result_bytes, default_parallelism;
     int64_t task_cpus, task_max_failures, stage_max_consecutive_attempts, stage_max_attempts;

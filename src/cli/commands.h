@@ -8,6 +8,8 @@ enum { VONK_EXIT_USAGE = 2 };
 
 /* argv[0] is the subcommand's name. Each returns an exit status. */
 int vonk_submit_command(int argc, char **argv);
+int vonk_run_command(int argc, char **argv);
+int vonk_shell_command(int argc, char **argv);
 
 /* Returns the exit status. */
 int vonk_print_version(void);
@@ -16,5 +18,7 @@ int vonk_refuse_usage(const char *command, const vonk_error *err);
 /* Becomes the program argv[0], which is looked for as spark-submit and then as a shell would. If that fails it says
  * why, and returns a shell's exit status for it. */
 int vonk_become(char **argv);
+/* Becomes Python, running the package's launcher with `mode` and `arguments`. It fails like vonk_become. */
+int vonk_become_python(const char *mode, char **arguments);
 
 #endif

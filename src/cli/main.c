@@ -12,6 +12,8 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"submit", "run a program, with spark-submit's flags", vonk_submit_command},
+    {"run", "run any command, with `import pyspark` meaning vonk", vonk_run_command},
+    {"shell", "start Python with a SparkContext in `sc`", vonk_shell_command},
 };
 
 int vonk_print_version(void) { return puts("vonk " VONK_VERSION) < 0; }

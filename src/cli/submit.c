@@ -4,8 +4,9 @@
 #include "cli/flags.h"
 
 static const char usage[] = "usage: vonk submit [FLAGS] PROGRAM [ARGUMENTS...]\n\n"
-                            "Runs a program that was built with vonk. Settings that the program makes itself, or\n"
-                            "gets as its own arguments, override these flags. For example:\n\n"
+                            "Runs a PySpark script, or a C program that was built with vonk. Settings that the\n"
+                            "program makes itself override these flags. For example:\n\n"
+                            "  vonk submit examples/wordcount.py README.md\n"
                             "  vonk submit --master 'local-cluster[3,1,4096]' build/examples/join a.csv b.csv out\n";
 
 static bool ends_with(const char *text, const char *end) {
@@ -23,6 +24,6 @@ int vonk_submit_command(int argc, char **argv) {
     else if (ends_with(*program, ".jar") || ends_with(*program, ".R"))
         vonk_error_set(&err, VONK_EINVAL, "%s cannot be run: vonk has neither a JVM nor R", *program);
     else
-        return vonk_become(program);
+        return ends_with(*program, ".py") ? vonk_become_python("submit", program) : vonk_become(program);
     return vonk_refuse_usage(argv[0], &err);
 }
