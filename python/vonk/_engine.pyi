@@ -75,6 +75,18 @@ def decode(data: bytes, /) -> Any: ...
 def start_workers() -> None:
     """Starts the fork server without waiting for it. Call it as early as a context is likely; `Context` does too."""
 
+# For _records.py and _worker.py.
+class TaskEnded(BaseException):
+    """Passes through a task's functions once it has failed or been killed."""
+
+def number_shape(identity: bytes, definition: bytes, /) -> bytes | None:
+    """The driver's number for it. A new one gets the next, unless `definition` is empty."""
+
+def find_shape(number: int, /) -> bytes | None: ...
+def preload() -> None: ...
+def run_executor(invitation: bytes, kill_signal: int, /) -> int: ...
+def stop_if_killed(*signal_and_frame: object) -> None: ...
+
 class Group(Generic[_T]):
     """The values of one key. A large group stays in the engine's form, and each pass makes its objects one by one."""
 

@@ -1,0 +1,123 @@
+#include "shapes.h"
+
+/* The values of _records.Form. */
+enum { PICKLED, NAMED_TUPLE, ROW, OBJECT };
+
+/* What a class's last instance looked like. */
+typedef struct {
+    PyObject *class, *names; /* `names` is a tuple, or None if instances have no attributes */
+    long form;
+    uint32_t number;
+} shape;
+
+static shape by_class[64], by_number[256];
+
+static void clear(shape *entry) {
+    shape old = *entry;
+    *entry = (shape){0};
+    Py_XDECREF(old.class);
+    Py_XDECREF(old.names);
+}
+
+void vonk_py_forget_shapes(void) {
+    for (size_t i = 0; i < VONK_LENGTH(by_class); i++) clear(&by_class[i]);
+    for (size_t i = 0; i < VONK_LENGTH(by_number); i++) clear(&by_number[i]);
+}
+
+/* Takes over `answer`, a _records.Shape or NULL. Nothing runs between filling the entry and returning. */
+static bool remember(shape *entry, PyObject *answer) {
+    shape made = {0};
+    bool sound = answer && PyArg_ParseTuple(answer, "OOlI", &made.class, &made.names, &made.form, &made.number);
+    if (sound) {
+        Py_INCREF(made.class);
+        Py_INCREF(made.names);
+    }
+    Py_XDECREF(answer);
+    while (sound && entry->class) clear(entry);
+    if (sound) *entry = made;
+    return sound;
+}
+
+static bool is_same_name(PyObject *name, PyObject *known) {
+    return name == known || (PyUnicode_CheckExact(name) && PyUnicode_Compare(name, known) == 0);
+}
+
+static bool has_names(PyObject *dict, PyObject *names) {
+    if (names == Py_None || PyDict_GET_SIZE(dict) != Py_SIZE(names)) return false;
+    PyObject *name = NULL;
+    for (Py_ssize_t place = 0, i = 0; PyDict_Next(dict, &place, &name, NULL); i++)
+        if (!is_same_name(name, PyTuple_GET_ITEM(names, i))) return false;
+    return true;
+}
+
+static bool has_fields(PyObject *dict, PyObject *names) {
+    if (names == Py_None) return !PyDict_GET_SIZE(dict);
+    PyObject *key = NULL, *fields = NULL;
+    if (PyDict_GET_SIZE(dict) != 1 || !PyDict_Next(dict, &(Py_ssize_t){0}, &key, &fields) ||
+        !PyList_CheckExact(fields) || Py_SIZE(fields) != Py_SIZE(names))
+        return false;
+    for (Py_ssize_t i = 0; i < Py_SIZE(names); i++)
+        if (!is_same_name(PyList_GET_ITEM(fields, i), PyTuple_GET_ITEM(names, i))) return false;
+    return true;
+}
+
+/* `dict` is NULL if the instance cannot have one. */
+static bool fits(const shape *known, PyObject *class, PyObject *dict) {
+    if (known->class != class) return false;
+    if (known->form == PICKLED) return known->names == Py_None;
+    if (!dict) return known->form == NAMED_TUPLE;
+    return known->form == OBJECT ? has_names(dict, known->names) : has_fields(dict, known->names);
+}
+
+bool vonk_py_shape_of(PyObject *instance, vonk_py_shaped *shaped) {
+    static vonk_py_import shape_of = {VONK_PY_RECORDS, "shape_of", NULL};
+    PyTypeObject *class = Py_TYPE(instance);
+    shape *known = &by_class[vonk_mix((uintptr_t) class) % VONK_LENGTH(by_class)];
+    *shaped = (vonk_py_shaped){.tag = VONK_PY_PICKLE};
+    if (!PyType_HasFeature(class, Py_TPFLAGS_HEAPTYPE) || (known->form == PICKLED && fits(known, (PyObject *)class, NULL)))
+        return true;
+    PyObject *dict = NULL;
+    if (class->tp_dictoffset && !(dict = PyObject_GenericGetDict(instance, NULL))) return false;
+    bool found = fits(known, (PyObject *)class, dict) || remember(known, vonk_py_call(&shape_of, "(O)", instance));
+    if (found && known->form == OBJECT) {
+        *shaped = (vonk_py_shaped){VONK_PY_OBJECT, known->number, dict};
+        return true;
+    }
+    if (found && known->form != PICKLED) *shaped = (vonk_py_shaped){VONK_PY_NAMED_TUPLE, known->number, NULL};
+    Py_XDECREF(dict);
+    return found;
+}
+
+static PyObject *new_tuple(const shape *known, PyObject *fields) {
+    static PyObject *key;
+    if (!key && !(key = PyUnicode_InternFromString("__fields__"))) return NULL;
+    PyObject *arguments = PyTuple_Pack(1, fields);
+    PyObject *made = arguments ? PyTuple_Type.tp_new((PyTypeObject *)known->class, arguments, NULL) : NULL;
+    Py_XDECREF(arguments);
+    if (!made || known->names == Py_None) return made;
+    PyObject *names = PySequence_List(known->names);
+    if (!names || PyObject_GenericSetAttr(made, key, names) < 0) Py_CLEAR(made);
+    Py_XDECREF(names);
+    return made;
+}
+
+static PyObject *new_object(const shape *known, PyObject *fields) {
+    if (Py_SIZE(fields) != Py_SIZE(known->names)) return vonk_py_raise_kind("corrupt", "a stored object is damaged");
+    PyObject *nothing = PyTuple_New(0), *made = PyBaseObject_Type.tp_new((PyTypeObject *)known->class, nothing, NULL);
+    Py_DECREF(nothing);
+    for (Py_ssize_t i = 0; made && i < Py_SIZE(fields); i++)
+        if (PyObject_GenericSetAttr(made, PyTuple_GET_ITEM(known->names, i), PyTuple_GET_ITEM(fields, i)) < 0)
+            Py_CLEAR(made);
+    return made;
+}
+
+PyObject *vonk_py_instance_of(uint32_t number, PyObject *fields) {
+    static vonk_py_import numbered = {VONK_PY_RECORDS, "shape_numbered", NULL};
+    shape *entry = &by_number[number % VONK_LENGTH(by_number)];
+    if ((!entry->class || entry->number != number) && !remember(entry, vonk_py_call(&numbered, "(I)", number)))
+        return NULL;
+    shape known = {Py_NewRef(entry->class), Py_NewRef(entry->names), entry->form, number};
+    PyObject *made = known.form == OBJECT ? new_object(&known, fields) : new_tuple(&known, fields);
+    clear(&known);
+    return made;
+}

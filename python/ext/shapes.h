@@ -1,0 +1,19 @@
+/* Instances that travel as their bare fields: namedtuples, Rows, dataclasses and other plain objects. A shape is a
+ * class and the names of those fields. vonk/_records.py decides what is plain and numbers the shapes; this caches it. */
+#ifndef VONK_PY_SHAPES_H
+#define VONK_PY_SHAPES_H
+
+#include "codec.h"
+
+typedef struct {
+    vonk_py_tag tag; /* NAMED_TUPLE, OBJECT, or PICKLE if it is not plain */
+    uint32_t shape;
+    PyObject *attributes; /* OBJECT: a new reference to its dict */
+} vonk_py_shaped;
+
+bool vonk_py_shape_of(PyObject *instance, vonk_py_shaped *shaped);
+/* `fields` is a tuple. */
+PyObject *vonk_py_instance_of(uint32_t shape, PyObject *fields);
+void vonk_py_forget_shapes(void);
+
+#endif

@@ -1,0 +1,204 @@
+#include "totals.h"
+
+#include "exec/table.h"
+#include "task.h"
+
+enum {
+    SAMPLES = 8,
+    /* What an object is taken to cost: so much, and so many times its encoding if that holds other objects. */
+    OBJECT_BYTES = 56,
+    NESTED_FACTOR = 8,
+};
+
+struct vonk_py_totals {
+    vonk_task *task;
+    const vonk_schema *key;
+    vonk_py_combiner combiner;
+    vonk_table table;    /* its rows are the keys */
+    vonk_buffer totals;  /* a vonk_py_cell for each key */
+    size_t given;        /* keys that were given out */
+    bool ended;
+    /* Since the table was last empty. */
+    size_t records, next_sample, object_bytes, latest;
+    vonk_py_cell values[VONK_BATCH_ROWS]; /* for the keys in the sink */
+};
+
+/* Until a key comes that could equal one with other bytes, keys are mere strings, which is much faster. */
+static const vonk_schema *plain_key(const vonk_schema *key) {
+    static vonk_schema plain;
+    plain = *key;
+    plain.type.rules = NULL;
+    plain.has_rules = false;
+    plain.key_form = VONK_KEY_STR;
+    return &plain;
+}
+
+vonk_py_totals *vonk_py_totals_create(vonk_task *task, const vonk_schema *key, vonk_str payload) {
+    vonk_py_totals *self = calloc(1, sizeof *self);
+    if (!self) return (vonk_py_totals *)PyErr_NoMemory();
+    self->task = task;
+    self->key = key;
+    self->table = vonk_table_for(task, plain_key(key), sizeof(vonk_str), true);
+    self->next_sample = 1;
+    if (vonk_py_combiner_load(&self->combiner, payload)) return self;
+    free(self);
+    return NULL;
+}
+
+static vonk_py_cell *totals_of(const vonk_py_totals *self) { return (vonk_py_cell *)self->totals.at; }
+static size_t count_of(const vonk_py_totals *self) { return self->totals.len / sizeof(vonk_py_cell); }
+
+void vonk_py_totals_free(vonk_py_totals *self) {
+    if (!self) return;
+    for (size_t i = 0; i < count_of(self); i++) vonk_py_cell_clear(&totals_of(self)[i]);
+    for (size_t i = 0; i < VONK_BATCH_ROWS; i++) vonk_py_cell_clear(&self->values[i]);
+    vonk_buffer_free(&self->totals);
+    vonk_table_free(&self->table);
+    free(self);
+}
+
+/* ---- Taking in ---- */
+
+/* Whether nothing else can change it. `alone` says that nothing else reaches it, if it has just one reference. */
+static bool is_private(PyObject *value, bool alone, size_t depth) {
+    if (PyLong_Check(value) || PyUnicode_Check(value) || PyFloat_Check(value) || PyBytes_Check(value) ||
+        value == Py_None)
+        return true;
+    alone = alone && Py_REFCNT(value) == 1;
+    if (!PyTuple_Check(value) && !PyList_CheckExact(value)) return alone;
+    bool private = (alone || PyTuple_Check(value)) && depth < VONK_PY_MAX_DEPTH;
+    for (Py_ssize_t i = 0; private && i < Py_SIZE(value); i++)
+        private = is_private(PySequence_Fast_GET_ITEM(value, i), alone, depth + 1);
+    return private;
+}
+
+/* A reducer may change its arguments, and whoever made a value may use it again. Takes over `value`. */
+static PyObject *own(PyObject *value) {
+    if (is_private(value, true, 0)) return value;
+    PyObject *copy = vonk_py_copy(value);
+    if (!copy && PyErr_ExceptionMatches(PyExc_Exception)) { /* only accumulators must be fit to pickle */
+        PyErr_Clear();
+        return value;
+    }
+    Py_DECREF(value);
+    return copy;
+}
+
+static bool take_record(vonk_py_totals *self, vonk_py_sink *keys, PyObject *record) {
+    PyObject *pair[2];
+    if (!vonk_py_unpack(record, pair)) return false;
+    vonk_py_cell *value = &self->values[keys->count];
+    *value = vonk_py_cell_of(&self->combiner.add, pair[1]);
+    bool taken = vonk_py_sink_add(keys, pair[0]);
+    Py_DECREF(pair[0]);
+    if (!taken || value->kind != VONK_PY_OBJECT || (value->object = own(value->object))) return taken;
+    value->kind = VONK_PY_NONE;
+    return false;
+}
+
+/* Plain keys that differ also differ by the rules, so each keeps its number. */
+static bool switch_to_rules(vonk_py_totals *self) {
+    vonk_table plain = self->table;
+    self->table = vonk_table_for(self->task, self->key, sizeof(vonk_str), true);
+    bool switched = vonk_table_insert_all(&self->table, vonk_table_rows(&plain), NULL);
+    vonk_table_free(&plain);
+    return switched;
+}
+
+static bool add_batch(vonk_py_totals *self, vonk_py_sink *keys) {
+    vonk_batch batch;
+    vonk_inserted found;
+    if (!vonk_py_sink_finish(keys, 1, &batch)) return false;
+    if ((keys->bytes.ambiguous && self->table.key != self->key && !switch_to_rules(self)) ||
+        !vonk_table_insert(&self->table, batch, &found) ||
+        !vonk_task_reserve(self->task, &self->totals, self->table.count * sizeof(vonk_py_cell)))
+        return vonk_py_unwind();
+    vonk_py_cell *totals = totals_of(self);
+    bool starts = self->combiner.create || self->combiner.zero;
+    for (size_t i = 0; i < found.new_count; i++) {
+        vonk_py_cell *value = &self->values[found.firsts[i]];
+        if (starts && !vonk_py_combiner_start(&self->combiner, value)) return false;
+        totals[count_of(self)] = *value;
+        self->totals.len += sizeof *value;
+        value->kind = VONK_PY_NONE;
+    }
+    size_t repeats = batch.count - found.new_count;
+    for (size_t i = 0; i < repeats; i++) __builtin_prefetch(&totals[found.repeat_ids[i]], 1);
+    for (size_t i = 0; i < repeats; i++)
+        if (!vonk_py_reduce(&self->combiner.add, &totals[found.repeat_ids[i]], &self->values[found.repeats[i]]))
+            return false;
+    self->records += batch.count;
+    self->latest = found.ids[batch.count - 1];
+    return true;
+}
+
+/* ---- Sizing ---- */
+
+static bool add_size(const vonk_py_cell *total, vonk_py_out *scratch, size_t *bytes) {
+    if (total->kind != VONK_PY_OBJECT) return true;
+    scratch->len = 0;
+    if (!vonk_py_encode(scratch, total->object)) return false;
+    vonk_str encoded = vonk_py_written(scratch);
+    *bytes += OBJECT_BYTES + scratch->len * (vonk_py_has_items(vonk_py_read_head(&encoded).kind) ? NESTED_FACTOR : 1);
+    return true;
+}
+
+static size_t bytes_of(const vonk_py_totals *self) {
+    return vonk_table_bytes(&self->table) + self->totals.len + self->object_bytes;
+}
+
+/* Some accumulators stand for all. The latest record's is counted on its own, as it may be a giant among them. The next
+ * sample comes when the records have doubled, or half of the room that is left may be gone. */
+static bool sample(vonk_py_totals *self, vonk_py_out *scratch) {
+    size_t count = count_of(self), samples = vonk_min(count, SAMPLES), sum = 0, latest = 0;
+    for (size_t i = 0; i < samples; i++)
+        if (!add_size(&totals_of(self)[(2 * i + 1) * count / (2 * samples)], scratch, &sum)) return false;
+    if (count > samples && !add_size(&totals_of(self)[self->latest], scratch, &latest)) return false;
+    self->object_bytes = sum / samples * count + latest;
+    size_t limit = self->task->working_bytes, room = limit - vonk_min(bytes_of(self), limit);
+    size_t affordable = room / 2 / (self->object_bytes / self->records + 1);
+    self->next_sample = self->records + vonk_clamp(affordable, self->records / 8 + 1, self->records);
+    return true;
+}
+
+static bool fill(vonk_py_totals *self, vonk_py_stream *input, vonk_py_sink *keys) {
+    while (!self->ended && (!self->records || bytes_of(self) < self->task->working_bytes)) {
+        size_t most = vonk_min(self->task->batch_rows, self->next_sample - self->records);
+        keys->bytes.ambiguous = false;
+        for (PyObject *record; !vonk_py_sink_is_full(keys, most);) {
+            self->ended = !(record = vonk_py_stream_next(input));
+            if (self->ended) break;
+            if (!take_record(self, keys, record)) return false;
+        }
+        if (PyErr_Occurred() || (keys->count && !add_batch(self, keys))) return false;
+        if (self->records == self->next_sample && !sample(self, &keys->bytes)) return false;
+        vonk_py_sink_clear(keys);
+    }
+    return true;
+}
+
+/* ---- Giving out ---- */
+
+static void empty(vonk_py_totals *self) {
+    vonk_table_clear(&self->table, SIZE_MAX / 16);
+    self->totals.len = self->given = self->records = self->object_bytes = 0;
+    self->next_sample = 1;
+}
+
+bool vonk_py_totals_next(vonk_py_totals *self, vonk_py_stream *input, vonk_py_sink *sink, size_t most) {
+    if (self->given == count_of(self)) {
+        if (self->ended) return true;
+        empty(self);
+        if (!fill(self, input, sink)) return false;
+    }
+    const vonk_str *keys = (const vonk_str *)self->table.rows.at;
+    for (; self->given < count_of(self) && !vonk_py_sink_is_full(sink, 2 * most); self->given++) {
+        vonk_py_cell *total = &totals_of(self)[self->given];
+        if (!vonk_py_put_raw(&sink->bytes, keys[self->given]) || !vonk_py_sink_cut(sink) ||
+            !vonk_py_cell_encode(&sink->bytes, total))
+            return false;
+        vonk_py_sink_cut(sink);
+        vonk_py_cell_clear(total);
+    }
+    return true;
+}
