@@ -87,6 +87,8 @@ foreach(source IN LISTS user_sources)
   endif()
 endforeach()
 
+include(cmake/python.cmake)
+
 if(VONK_TESTS)
   enable_testing()
   include(cmake/tests.cmake)

@@ -3,7 +3,7 @@
 if(SKBUILD)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 else()
-  set(Python_FIND_UNVERSIONED_NAMES FIRST)
+  set(Python_EXECUTABLE /usr/bin/python3 CACHE FILEPATH "The interpreter to build the Python package for")
   find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
 endif()
 if(NOT Python_FOUND)

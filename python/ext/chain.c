@@ -135,4 +135,5 @@ static size_t open_node(const vonk_call *call) {
     return open_chain(self) || vonk_py_fail();
 }
 
-const vonk_code vonk_py_chain_code = {open_node, "Python", __FILE__, __LINE__, NULL, NULL, VONK_TYPE(vonk_py_recipe), 0};
+const vonk_code vonk_py_chain_code = {open_node, "Python", __FILE__, __LINE__, NULL, NULL, VONK_TYPE(vonk_py_recipe),
+                                      0};

@@ -75,7 +75,8 @@ static void dealloc(PyObject *self) {
     PyObject_Free(self);
 }
 
-#define FACT(type, name) {#name, type, offsetof(facts, name), READONLY, NULL}
+#define FACT(type, name) \
+    { #name, type, offsetof(facts, name), READONLY, NULL }
 
 /* clang-format off */
 PyTypeObject vonk_py_task_type = {

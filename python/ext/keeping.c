@@ -57,7 +57,8 @@ static bool list_ancestors(const vonk_node *last, PyObject *list) {
                                                   vonk_py_message(vonk_site_describe(node->site).text),
                                                   PyBool_FromLong(node->keep)));
         for (size_t i = node->checkpoint ? 0 : node->dep_count; good && i--;)
-            good = vonk_vec_push(&stack, (ancestor){vonk_dep_node(&node->deps[i]), next.shuffles + !node->deps[i].parent});
+            good =
+                vonk_vec_push(&stack, (ancestor){vonk_dep_node(&node->deps[i]), next.shuffles + !node->deps[i].parent});
     }
     vonk_vec_free(&stack);
     vonk_idmap_free(&seen);

@@ -9,9 +9,7 @@
 /* Sorting asks about each key many times, and unpickling is far dearer than comparing. */
 enum { RECENT_KEYS = 1 << 16, MOST_RECENT_BYTES = 4 << 20 };
 
-static struct {
-    PyObject *bytes, *object;
-} recent[RECENT_KEYS];
+static struct { PyObject *bytes, *object; } recent[RECENT_KEYS];
 static uint16_t recent_slots[RECENT_KEYS];
 static size_t recent_count, recent_bytes;
 

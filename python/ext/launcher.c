@@ -36,7 +36,8 @@ static int spawn_server(int socket) {
     if (!failure) failure = posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     if (!failure) failure = posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     if (!failure)
-        failure = posix_spawn(&server.pid, *server.arguments, &files, &attributes, server.arguments, server.environment);
+        failure =
+            posix_spawn(&server.pid, *server.arguments, &files, &attributes, server.arguments, server.environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return failure;

@@ -31,11 +31,11 @@ static PyObject *transform(PyObject *self, call *c, vonk_node *(*make)(call *)) 
 }
 
 /* Defines the method `name`, which parses its arguments into `c` and has make_name build the result. */
-#define TRANSFORMATION(name, format, ...)                                                     \
-    static PyObject *name(PyObject *self, PyObject *arguments) {                              \
-        call c = {0};                                                                         \
-        bool parsed = PyArg_ParseTuple(arguments, "O" format, &c.site, ##__VA_ARGS__);        \
-        return parsed ? transform(self, &c, make_##name) : NULL;                              \
+#define TRANSFORMATION(name, format, ...)                                              \
+    static PyObject *name(PyObject *self, PyObject *arguments) {                       \
+        call c = {0};                                                                  \
+        bool parsed = PyArg_ParseTuple(arguments, "O" format, &c.site, ##__VA_ARGS__); \
+        return parsed ? transform(self, &c, make_##name) : NULL;                       \
     }
 
 static vonk_node *other_of(call *c) { return vonk_py_build_input(&c->build, c->other); }
@@ -188,18 +188,19 @@ TRANSFORMATION(distinct, "L", &c.count)
 static vonk_node *make_sort(call *c) {
     bool by_function = c->payload != Py_None, in_place = c->other == Py_None;
     if (!in_place && !PyArg_Parse(c->other, "L", &c->count)) return vonk_py_build_raised(&c->build);
-    vonk_node *pairs = by_function ? with_recipe(c, c->self, VONK_PY_FROM_RECORDS, VONK_PY_TO_SORTED, true)
-                                   : pairs_of(c, c->self);
+    vonk_node *pairs =
+        by_function ? with_recipe(c, c->self, VONK_PY_FROM_RECORDS, VONK_PY_TO_SORTED, true) : pairs_of(c, c->self);
     if (!pairs) return NULL;
-    vonk_node *sorted =
-        in_place ? vonk_add_child(c->b, pairs,
-                                  (vonk_node){.op = VONK_OP_SORT,
-                                              .schema = pairs->schema,
-                                              .key = vonk_schema_key(pairs->schema),
-                                              .partitioning = pairs->partitioning,
-                                              .descending = c->flags[0]})
-                 : vonk_build_sort(c->b, pairs, c->flags[0] ? VONK_DESCENDING : VONK_ASCENDING, c->count);
-    return with_recipe(c, sorted, by_function ? VONK_PY_FROM_SORTED : VONK_PY_FROM_RECORDS, VONK_PY_TO_VALUES, in_place);
+    vonk_node *sorted = in_place
+                            ? vonk_add_child(c->b, pairs,
+                                             (vonk_node){.op = VONK_OP_SORT,
+                                                         .schema = pairs->schema,
+                                                         .key = vonk_schema_key(pairs->schema),
+                                                         .partitioning = pairs->partitioning,
+                                                         .descending = c->flags[0]})
+                            : vonk_build_sort(c->b, pairs, c->flags[0] ? VONK_DESCENDING : VONK_ASCENDING, c->count);
+    return with_recipe(c, sorted, by_function ? VONK_PY_FROM_SORTED : VONK_PY_FROM_RECORDS, VONK_PY_TO_VALUES,
+                       in_place);
 }
 TRANSFORMATION(sort, "OOp", &c.other, &c.payload, &c.flags[0])
 

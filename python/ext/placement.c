@@ -38,10 +38,11 @@ static size_t place_by_function(const vonk_call *call) {
 }
 
 vonk_map_fn vonk_py_placement(vonk_str payload, int64_t partitions) {
-    static const vonk_code by_hash = {
-        place_by_hash, "portable_hash", __FILE__, __LINE__, &vonk_py_key_type, VONK_TYPE(int64_t), NULL, 0};
-    static const vonk_code by_function = {place_by_function, "partitionFunc",    __FILE__,             __LINE__,
-                                          &vonk_py_key_type, VONK_TYPE(int64_t), VONK_TYPE(placement), 0};
+    static const vonk_code by_hash = {place_by_hash,     "portable_hash",    __FILE__, __LINE__,
+                                      &vonk_py_key_type, VONK_TYPE(int64_t), NULL,     0};
+    static const vonk_code by_function = {
+        place_by_function,  "partitionFunc",      __FILE__, __LINE__, &vonk_py_key_type,
+        VONK_TYPE(int64_t), VONK_TYPE(placement), 0};
     vonk_map_fn made = {{payload.len ? &by_function : &by_hash, {0}}};
     memcpy(made.fn.env, &(placement){payload, partitions}, sizeof(placement));
     return made;

@@ -15,7 +15,8 @@ PyObject *vonk_py_call(vonk_py_import *function, const char *format, ...) {
     va_start(values, format);
     PyObject *arguments = Py_VaBuildValue(format, values);
     va_end(values);
-    PyObject *result = arguments && vonk_py_imported(function) ? PyObject_Call(function->object, arguments, NULL) : NULL;
+    PyObject *result =
+        arguments && vonk_py_imported(function) ? PyObject_Call(function->object, arguments, NULL) : NULL;
     Py_XDECREF(arguments);
     return result;
 }

@@ -74,7 +74,8 @@ bool vonk_py_shape_of(PyObject *instance, vonk_py_shaped *shaped) {
     PyTypeObject *class = Py_TYPE(instance);
     shape *known = &by_class[vonk_mix((uintptr_t) class) % VONK_LENGTH(by_class)];
     *shaped = (vonk_py_shaped){.tag = VONK_PY_PICKLE};
-    if (!PyType_HasFeature(class, Py_TPFLAGS_HEAPTYPE) || (known->form == PICKLED && fits(known, (PyObject *)class, NULL)))
+    if (!PyType_HasFeature(class, Py_TPFLAGS_HEAPTYPE) ||
+        (known->form == PICKLED && fits(known, (PyObject *)class, NULL)))
         return true;
     PyObject *dict = NULL;
     if (class->tp_dictoffset && !(dict = PyObject_GenericGetDict(instance, NULL))) return false;

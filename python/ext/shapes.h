@@ -1,5 +1,6 @@
 /* Instances that travel as their bare fields: namedtuples, Rows, dataclasses and other plain objects. A shape is a
- * class and the names of those fields. vonk/_records.py decides what is plain and numbers the shapes; this caches it. */
+ * class and the names of those fields. vonk/_records.py decides what is plain and numbers the shapes; this caches it.
+ */
 #ifndef VONK_PY_SHAPES_H
 #define VONK_PY_SHAPES_H
 

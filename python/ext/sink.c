@@ -30,8 +30,8 @@ static bool put_pair(vonk_py_sink *sink, PyObject *record) {
 
 static bool put_sorted(vonk_py_sink *sink, PyObject *function, PyObject *record) {
     PyObject *key = PyObject_CallOneArg(function, record);
-    bool put = key && vonk_py_sink_add(sink, key) &&
-               (key == record ? vonk_py_sink_cut(sink) : vonk_py_sink_add(sink, record));
+    bool put =
+        key && vonk_py_sink_add(sink, key) && (key == record ? vonk_py_sink_cut(sink) : vonk_py_sink_add(sink, record));
     Py_XDECREF(key);
     return put;
 }

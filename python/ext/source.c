@@ -30,10 +30,11 @@ static PyObject *refuse_text(const vonk_py_source *source, vonk_str text) {
     vonk_error place = {VONK_OK, "the input"};
     vonk_op *input = source->input;
     if (input->class->locate) input->class->locate(input, (vonk_str){text.at + start, 1}, &place);
-    vonk_task_fail(input->task, VONK_ETASK,
-                   "the byte 0x%02x is not valid %s in %s\nName the right encoding, as in vonk.text.encoding=cp1252, or "
-                   "set vonk.text.errors=replace to read such bytes as U+FFFD",
-                   (uint8_t)text.at[start], source->recipe->encoding.at, place.message);
+    vonk_task_fail(
+        input->task, VONK_ETASK,
+        "the byte 0x%02x is not valid %s in %s\nName the right encoding, as in vonk.text.encoding=cp1252, or "
+        "set vonk.text.errors=replace to read such bytes as U+FFFD",
+        (uint8_t)text.at[start], source->recipe->encoding.at, place.message);
     return vonk_py_unwind();
 }
 

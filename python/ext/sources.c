@@ -94,7 +94,9 @@ static PyObject *read_text(PyObject *self, PyObject *arguments, vonk_file_format
     return read_files(self, site, path, config, encoding, errors);
 }
 
-PyObject *vonk_py_text_file(PyObject *self, PyObject *arguments) { return read_text(self, arguments, VONK_FORMAT_TEXT); }
+PyObject *vonk_py_text_file(PyObject *self, PyObject *arguments) {
+    return read_text(self, arguments, VONK_FORMAT_TEXT);
+}
 
 PyObject *vonk_py_whole_files(PyObject *self, PyObject *arguments) {
     return read_text(self, arguments, VONK_FORMAT_WHOLE_FILES);
@@ -104,7 +106,8 @@ PyObject *vonk_py_fixed_records(PyObject *self, PyObject *arguments) {
     PyObject *site = NULL, *path = NULL;
     Py_ssize_t record_bytes = 0;
     if (!PyArg_ParseTuple(arguments, "OO&n", &site, PyUnicode_FSConverter, &path, &record_bytes)) return NULL;
-    vonk_input_config config = {.format = VONK_FORMAT_FIXED, .record_bytes = record_bytes > 0 ? (size_t)record_bytes : 0};
+    vonk_input_config config = {.format = VONK_FORMAT_FIXED,
+                                .record_bytes = record_bytes > 0 ? (size_t)record_bytes : 0};
     return read_files(self, site, path, config, NULL, NULL);
 }
 

@@ -60,7 +60,8 @@ static void job_started(vonk_py_status *self, const vonk_progress *event) {
     job->group = group_of(self->engine, job->id);
     job->state = "RUNNING";
     for (size_t i = 0; i < event->stage_count; i++)
-        if ((job->stages[job->stage_count] = stage_for(self, &event->stages[i]))) job->stages[job->stage_count++]->jobs++;
+        if ((job->stages[job->stage_count] = stage_for(self, &event->stages[i])))
+            job->stages[job->stage_count++]->jobs++;
     if (!vonk_idmap_put(&self->jobs, (uint64_t)job->id, job)) free_job(self, job);
 }
 

@@ -14,9 +14,9 @@ struct vonk_py_totals {
     vonk_task *task;
     const vonk_schema *key;
     vonk_py_combiner combiner;
-    vonk_table table;    /* its rows are the keys */
-    vonk_buffer totals;  /* a vonk_py_cell for each key */
-    size_t given;        /* keys that were given out */
+    vonk_table table;   /* its rows are the keys */
+    vonk_buffer totals; /* a vonk_py_cell for each key */
+    size_t given;       /* keys that were given out */
     bool ended;
     /* Since the table was last empty. */
     size_t records, next_sample, object_bytes, latest;
@@ -68,7 +68,7 @@ static bool is_private(PyObject *value, bool alone, size_t depth) {
     if (!PyTuple_Check(value) && !PyList_CheckExact(value)) return alone;
     bool private = (alone || PyTuple_Check(value)) && depth < VONK_PY_MAX_DEPTH;
     for (Py_ssize_t i = 0; private && i < Py_SIZE(value); i++)
-        private = is_private(PySequence_Fast_GET_ITEM(value, i), alone, depth + 1);
+    private = is_private(PySequence_Fast_GET_ITEM(value, i), alone, depth + 1);
     return private;
 }
 

@@ -1,4 +1,5 @@
-/* Worker processes. One fork server, started once for a driver, forks every context's executors: see vonk/_worker.py. */
+/* Worker processes. One fork server, started once for a driver, forks every context's executors: see vonk/_worker.py.
+ */
 #ifndef VONK_PY_WORKERS_H
 #define VONK_PY_WORKERS_H
 
