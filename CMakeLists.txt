@@ -73,7 +73,6 @@ if(cli_sources)
   add_executable(cli ${cli_sources})
   set_target_properties(cli PROPERTIES OUTPUT_NAME vonk LINKER_LANGUAGE C)
   target_link_libraries(cli PRIVATE vonk internals)
-  target_compile_definitions(cli PRIVATE VONK_PYTHON="/usr/bin/python3" VONK_PACKAGE_FOLDER="python/vonk")
   target_compile_definitions(cli PRIVATE VONK_VERSION="${PROJECT_VERSION}")
 endif()
 

@@ -4,6 +4,8 @@
 MAKEFLAGS += --no-print-directory
 JOBS ?= $(shell nproc)
 TEXT = /usr/share/common-licenses
+# Answers recorded from real PySpark, which `make test` also checks if they are there.
+SHARED = ../shared
 CTEST = ctest --output-on-failure -j $(JOBS) --test-dir
 C_FILES = $(shell find include src tests examples bench -name '*.[ch]' -o -name '*.cpp')
 LINTERS = build/conda/lint
@@ -34,6 +36,10 @@ test-tsan: build/tsan/build.ninja
 test-programs: all
 	ninja -C build -j $(JOBS) test_programs
 	/usr/bin/python3 -m pytest
+ifneq ($(wildcard $(SHARED)/pyspark/cases.py),)
+	build/vonk submit $(SHARED)/pyspark/cases.py --check $(SHARED)/pyspark/cases.json
+	build/vonk submit $(SHARED)/spec/plans.py --check $(SHARED)/spec/plans.expected.jsonl
+endif
 
 lint:
 	scripts/install-packages.sh lint

@@ -6,6 +6,13 @@ else()
   set(Python_EXECUTABLE /usr/bin/python3 CACHE FILEPATH "The interpreter to build the Python package for")
   find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
 endif()
+# Installed, the command is inside the package, and a small script of the same name starts it.
+target_compile_definitions(cli PRIVATE VONK_PYTHON="${Python_EXECUTABLE}"
+                                       VONK_PACKAGE_FOLDER="$<IF:$<BOOL:${SKBUILD}>,..,python/vonk>")
+if(SKBUILD)
+  install(TARGETS cli RUNTIME DESTINATION vonk/bin COMPONENT python)
+  install(PROGRAMS python/command.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME vonk COMPONENT python)
+endif()
 if(NOT Python_FOUND)
   message(STATUS "No Python headers: the Python package will not be built")
   return()

@@ -10,3 +10,7 @@ time build/examples/wordcount "$1" $counts
 LC_ALL=C sort -k2,2nr $counts/part-* | head -n 10 | while read -r word count; do
     printf '%10d  %s\n' "$count" "$word"
 done
+
+printf '\n$ build/vonk submit examples/wordcount.py %q\n' "$1"
+TIMEFORMAT='The same as a PySpark script took %R s.'
+time build/vonk submit examples/wordcount.py "$1"

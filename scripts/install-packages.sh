@@ -3,11 +3,11 @@
 set -eu
 
 build="gcc g++ cmake ninja-build pkg-config libxxhash-dev liblz4-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev
-       libjansson-dev libexpat1-dev libzmq3-dev libcmocka-dev"
+       libjansson-dev libexpat1-dev libzmq3-dev libcmocka-dev python3 python3-dev python3-cloudpickle"
 case "${1:-}" in
 build) wanted=$build ;;
-test) wanted="$build python3 python3-pytest" ;;
-lint) wanted="$build python3 clang-format clang-tidy" ;;
+test) wanted="$build python3-pytest python3-numpy" ;;
+lint) wanted="$build clang-format clang-tidy" ;;
 *) echo "usage: $0 build|test|lint" >&2 && exit 2 ;;
 esac
 

@@ -22,7 +22,8 @@ static size_t width_of(const chain *self) { return self->op.schema->type.size / 
 /* Without steps, encoded records can often be rearranged as they are. */
 static bool needs_no_objects(const chain *self) {
     vonk_py_from from = self->source.recipe->from;
-    return !Py_SIZE(self->steps) && from != VONK_PY_FROM_TEXT && from != VONK_PY_FROM_FILES &&
+    return !Py_SIZE(self->steps) && from != VONK_PY_FROM_TEXT && from != VONK_PY_FROM_PLACED &&
+           from != VONK_PY_FROM_FILES &&
            (self->last->to <= VONK_PY_TO_PAIRS || (self->last->to == VONK_PY_TO_COUNT && from != VONK_PY_FROM_GROUPS));
 }
 

@@ -8,6 +8,7 @@
 typedef enum {
     VONK_PY_FROM_RECORDS, /* as layouts.h reads them; a payload holds steps, unless there is a sink */
     VONK_PY_FROM_TEXT,    /* strings of a file, in `encoding`, or bytes if that is empty */
+    VONK_PY_FROM_PLACED,  /* the same, each after its offset in the file */
     VONK_PY_FROM_FILES,   /* whole files, in the same way */
     VONK_PY_FROM_SORTED,  /* what TO_SORTED made */
     VONK_PY_FROM_GROUPS,  /* each group merged into one value, by the payload's combiner */

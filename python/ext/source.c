@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <vonk/files.h>
 
+#include "exec/files.h"
 #include "group.h"
 #include "io/encoding.h"
 #include "layouts.h"
@@ -44,6 +45,11 @@ static PyObject *text_of(const vonk_py_source *source, vonk_str text) {
     if (!recipe->encoding.len) return vonk_py_bytes(text);
     PyObject *made = PyUnicode_Decode(text.at, (Py_ssize_t)text.len, recipe->encoding.at, recipe->errors.at);
     return made || !PyErr_ExceptionMatches(PyExc_UnicodeDecodeError) ? made : refuse_text(source, text);
+}
+
+static PyObject *placed_text_of(const vonk_py_source *source, vonk_str text) {
+    PyObject *offset = PyLong_FromUnsignedLongLong(vonk_files_offset(source->input, text.at));
+    return vonk_py_pair(offset, offset ? text_of(source, text) : NULL);
 }
 
 static PyObject *file_of(const vonk_py_source *source, const vonk_whole_file *file) {
@@ -110,6 +116,7 @@ PyObject *vonk_py_source_next(vonk_py_source *source) {
     const char *record = vonk_batch_take(&source->batch, 1).at;
     switch ((vonk_py_from)source->recipe->from) {
     case VONK_PY_FROM_TEXT: return text_of(source, *(const vonk_str *)record);
+    case VONK_PY_FROM_PLACED: return placed_text_of(source, *(const vonk_str *)record);
     case VONK_PY_FROM_FILES: return file_of(source, (const vonk_whole_file *)record);
     case VONK_PY_FROM_SORTED: return vonk_py_decode(sorted_record(record));
     case VONK_PY_FROM_GROUPS: return merged_pair_of(source, (const grouped_row *)record);

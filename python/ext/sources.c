@@ -63,7 +63,7 @@ PyObject *vonk_py_parallelize(PyObject *self, PyObject *arguments) {
 static vonk_str with_end(const char *text) { return (vonk_str){text, text ? strlen(text) + 1 : 0}; }
 
 /* Takes over `path`. */
-static PyObject *read_files(PyObject *self, PyObject *site, PyObject *path, vonk_input_config config,
+static PyObject *read_files(PyObject *self, PyObject *site, PyObject *path, vonk_input_config config, vonk_py_from from,
                             const char *encoding, const char *errors) {
     vonk_py_build build;
     PyObject *made = NULL;
@@ -74,8 +74,7 @@ static PyObject *read_files(PyObject *self, PyObject *site, PyObject *path, vonk
         PyThreadState *thread = PyEval_SaveThread();
         vonk_node *files = vonk_build_files(&build.b, config, whole ? VONK_TYPE(vonk_whole_file) : VONK_TYPE(vonk_str));
         PyEval_RestoreThread(thread);
-        vonk_py_recipe recipe = {whole ? VONK_PY_FROM_FILES : VONK_PY_FROM_TEXT, .encoding = with_end(encoding),
-                                 .errors = with_end(errors)};
+        vonk_py_recipe recipe = {from, .encoding = with_end(encoding), .errors = with_end(errors)};
         made = vonk_py_build_end(&build, vonk_py_build_python(&build, files, recipe, false));
     }
     Py_DECREF(path);
@@ -87,11 +86,14 @@ static PyObject *read_text(PyObject *self, PyObject *arguments, vonk_file_format
     const char *encoding = NULL, *errors = NULL;
     vonk_input_config config = {.format = format};
     Py_ssize_t delimiter_len = 0;
-    if (!PyArg_ParseTuple(arguments, "OO&izs|y#", &site, PyUnicode_FSConverter, &path, &config.min_partitions,
-                          &encoding, &errors, &config.delimiter.at, &delimiter_len))
+    int with_offsets = 0;
+    if (!PyArg_ParseTuple(arguments, "OO&izs|y#p", &site, PyUnicode_FSConverter, &path, &config.min_partitions,
+                          &encoding, &errors, &config.delimiter.at, &delimiter_len, &with_offsets))
         return NULL;
     config.delimiter.len = (size_t)delimiter_len;
-    return read_files(self, site, path, config, encoding, errors);
+    vonk_py_from lines = with_offsets ? VONK_PY_FROM_PLACED : VONK_PY_FROM_TEXT;
+    return read_files(self, site, path, config, format == VONK_FORMAT_TEXT ? lines : VONK_PY_FROM_FILES, encoding,
+                      errors);
 }
 
 PyObject *vonk_py_text_file(PyObject *self, PyObject *arguments) {
@@ -108,7 +110,7 @@ PyObject *vonk_py_fixed_records(PyObject *self, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "OO&n", &site, PyUnicode_FSConverter, &path, &record_bytes)) return NULL;
     vonk_input_config config = {.format = VONK_FORMAT_FIXED,
                                 .record_bytes = record_bytes > 0 ? (size_t)record_bytes : 0};
-    return read_files(self, site, path, config, NULL, NULL);
+    return read_files(self, site, path, config, VONK_PY_FROM_TEXT, NULL, NULL);
 }
 
 PyObject *vonk_py_list_files(PyObject *Py_UNUSED(self), PyObject *arguments) {

@@ -246,9 +246,20 @@ class Context:
         """
 
     def text_file(
-        self, site: Site, path: str, min_partitions: int, encoding: str | None, errors: str, delimiter: bytes = b"", /
+        self,
+        site: Site,
+        path: str,
+        min_partitions: int,
+        encoding: str | None,
+        errors: str,
+        delimiter: bytes = b"",
+        with_offsets: bool = False,
+        /,
     ) -> Node:
-        """A str for each line, or bytes if `encoding` is None. Bad text fails the task by file, offset and cure."""
+        """A str for each line, or bytes if `encoding` is None. Bad text fails the task by file, offset and cure.
+
+        `with_offsets` gives (the offset of its first byte in the file, line).
+        """
 
     def whole_files(self, site: Site, path: str, min_partitions: int, encoding: str | None, errors: str, /) -> Node:
         """("file:" + path, contents) for each file; contents are bytes if `encoding` is None."""

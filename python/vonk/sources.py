@@ -95,16 +95,10 @@ def _least(sc: SparkContext, asked: int | None) -> int:
 
 
 def _lines(
-    sc: SparkContext, path: PathLike, asked: int | None, use_unicode: bool, conf: Mapping[str, str], *options: bool
+    sc: SparkContext, path: PathLike, asked: int | None, use_unicode: bool, conf: Mapping[str, str], offsets: bool
 ) -> RDD[Any]:
     delimiter = conf.get("textinputformat.record.delimiter", "").encode()
-    arguments: tuple[Any, ...] = (
-        engine_path(path),
-        _least(sc, asked),
-        *_decoding(sc, use_unicode),
-        delimiter,
-        *options,
-    )
+    arguments = engine_path(path), _least(sc, asked), *_decoding(sc, use_unicode), delimiter, offsets
     return _source(sc, lambda engine, site: engine.text_file(site, *arguments))
 
 
@@ -112,7 +106,8 @@ def textFile(
     self: SparkContext, name: PathLike, minPartitions: int | None = None, use_unicode: bool = True
 ) -> RDD[str]:
     """A str for each line, or bytes without `use_unicode`. Text that is not in `vonk.text.encoding` fails the job."""
-    return _lines(self, name, minPartitions, use_unicode, hadoop.settings(self._conf, None)).setName(engine_path(name))
+    lines = _lines(self, name, minPartitions, use_unicode, hadoop.settings(self._conf, None), offsets=False)
+    return lines.setName(engine_path(name))
 
 
 def wholeTextFiles(
@@ -194,7 +189,7 @@ def hadoopFile(
         return self.sequenceFile(path, keyClass, valueClass, keyConverter, valueConverter, 1)
     hadoop.refuse_converters(keyConverter, valueConverter)
     hadoop.check_writables(keyClass, valueClass)
-    return _lines(self, path, 1, True, hadoop.settings(self._conf, conf), True)
+    return _lines(self, path, 1, True, hadoop.settings(self._conf, conf), offsets=True)
 
 
 def hadoopRDD(

@@ -31,6 +31,10 @@ static bool files_locate(vonk_op *op, vonk_str where, vonk_error *place) {
     return vonk_reader_locate(&((files_op *)op)->reader, where.at, place);
 }
 
+uint64_t vonk_files_offset(const vonk_op *op, const char *at) {
+    return vonk_reader_offset(&((const files_op *)op)->reader, at);
+}
+
 static const vonk_op_class files_class = {files_next, files_close, files_locate};
 
 vonk_op *vonk_files_open(vonk_task *task, const vonk_node *node, const struct vonk_input *input, int32_t partition) {

@@ -8,7 +8,7 @@
 /* Past this, counting the lines before would hold the message back for many seconds. */
 #define MOST_COUNTED_BYTES ((uint64_t)8 << 30)
 
-static uint64_t offset_of(const vonk_reader *reader, const char *at) {
+uint64_t vonk_reader_offset(const vonk_reader *reader, const char *at) {
     return reader->stream.offset + (uint64_t)(at - reader->stream.buffer.at);
 }
 
@@ -24,7 +24,7 @@ static uint64_t line_number(const vonk_reader *reader, uint64_t offset) {
     for (vonk_batch batch; !number && !vonk_reader_next(&again, &batch, &ignored) && batch.count;) {
         const vonk_str *lines = (const vonk_str *)batch.at;
         for (size_t i = 0; i < batch.count && !number; i++)
-            if (offset_of(&again, lines[i].at) >= offset) number = before + i + 1;
+            if (vonk_reader_offset(&again, lines[i].at) >= offset) number = before + i + 1;
         before += batch.count;
     }
     vonk_reader_close(&again);
@@ -36,7 +36,7 @@ bool vonk_reader_locate(const vonk_reader *reader, const char *where, vonk_error
     const vonk_input_config *input = &reader->config.input->config;
     if (!reader->row_count || (uintptr_t)where - (uintptr_t)stream->buffer.at > stream->buffer.len) return false;
     const char *path = stream->file.info->path, *unpacked = stream->file.info->compression ? " once decompressed" : "";
-    uint64_t offset = offset_of(reader, where);
+    uint64_t offset = vonk_reader_offset(reader, where);
     if (input->format == VONK_FORMAT_WHOLE_FILES || input->format == VONK_FORMAT_RECORDS) {
         vonk_error_set(place, VONK_OK, "at %s (byte %" PRIu64 "%s)", path, offset, unpacked);
         return true;
@@ -44,7 +44,7 @@ bool vonk_reader_locate(const vonk_reader *reader, const char *where, vonk_error
 
     const vonk_str *first = (const vonk_str *)reader->rows.at, *record = first + reader->row_count - 1;
     while (record > first && record->at > where) record--;
-    uint64_t start = offset_of(reader, record->at);
+    uint64_t start = vonk_reader_offset(reader, record->at);
     uint64_t number = input->format == VONK_FORMAT_FIXED ? start / input->record_bytes + 1 : line_number(reader, start);
     char numbered[48] = "";
     if (number)

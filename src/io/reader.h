@@ -36,6 +36,8 @@ vonk_reader vonk_reader_for(const vonk_reader_config *config);
 vonk_status vonk_reader_next(vonk_reader *reader, vonk_batch *batch, vonk_error *err);
 void vonk_reader_close(vonk_reader *reader);
 
+/* Where in its file, once that is decompressed, a byte of the current batch lies. */
+uint64_t vonk_reader_offset(const vonk_reader *reader, const char *at);
 /* If `where` points into the current batch, describes its file and position. It reads the file again up to there. */
 bool vonk_reader_locate(const vonk_reader *reader, const char *where, vonk_error *place);
 
