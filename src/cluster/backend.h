@@ -71,6 +71,7 @@ typedef struct {
     /* If not 0 it starts no thread, and tasks run in vonk_threads_work, whose caller has this much stack free. */
     size_t callers_stack_bytes;
     void (*on_thread_start)(void); /* may be NULL */
+    bool times_tasks;              /* to say in reports which were brief */
 } vonk_threads_config;
 
 /* One executor inside this process, which uses the memory and the store of `host`, and unless that has a way of its own
@@ -79,6 +80,8 @@ vonk_backend *vonk_threads_create(const vonk_threads_config *config, const vonk_
                                   const vonk_backend_events *events);
 /* Runs tasks until the backend stops. */
 void vonk_threads_work(vonk_backend *backend);
+/* Removes the task that has waited longest for a thread, which will then not be reported. NULL if there is none. */
+vonk_launch *vonk_threads_take_back(vonk_backend *backend);
 
 /* Executor processes. With no launcher in `options`, they are this program started again. Reports go into the memory
  * of `host`, the driver's. NULL, with `err` set, on failure. */

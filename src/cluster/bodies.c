@@ -100,7 +100,11 @@ static void pass_updates(vonk_wire *wire, vonk_task_report *report, vonk_memory 
 static void pass_report(vonk_wire *wire, vonk_task_report *report, vonk_memory *memory) {
     vonk_pass_error(wire, &report->error);
     if (report->error.status == VONK_EFETCH) vonk_pass_fetch_failure(wire, &report->fetch);
-    if (report->error.status) return;
+    if (report->error.status) {
+        VONK_PASS(wire, report->unstarted, 1);
+        return;
+    }
+    VONK_PASS(wire, report->brief, 1);
     VONK_PASS_ANY(wire, report->records);
     VONK_PASS_ANY(wire, report->shuffle_bytes);
     VONK_PASS_ANY(wire, report->shuffle_read_bytes);

@@ -17,6 +17,7 @@
 enum {
     STARTS_FOR_EACH_SEAT = 3, /* that may fail in a row */
     STILLBORN_MS = 1000,      /* one that ends this soon after joining, with no task, has failed to start */
+    QUEUE_SLOTS = 128,
     LEAST_START_MS = 30000,
     REFUSAL_LINGER_MS = 200,
 };
@@ -130,7 +131,8 @@ static vonk_status welcome(vonk_fleet *fleet, vonk_member *member, const vonk_he
     member->messages = 1;
     member->silent_ms = 0;
     member->joined_ms = vonk_now_ms();
-    vonk_event_executor added = {member->id, terms.slots * fleet->task_cpus, .host = member->host};
+    vonk_event_executor added = {member->id, terms.slots * fleet->task_cpus, .host = member->host,
+                                 .queue_slots = QUEUE_SLOTS};
     return fleet->backend.events.executor_added(fleet->backend.events.owner, &added, err);
 }
 

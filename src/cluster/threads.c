@@ -3,7 +3,7 @@
 #include "base/util.h"
 #include "cluster/backend.h"
 
-enum { EXECUTOR_ID = 0 };
+enum { EXECUTOR_ID = 0, BRIEF_MS = 1 };
 /* What a thread's stack holds before its task starts, such as thread-local variables. */
 #define STACK_OVERHEAD_BYTES (2 * VONK_MIB)
 
@@ -53,17 +53,30 @@ static vonk_status read_shuffle(const vonk_host *host, const vonk_task_spec *tas
     return events->locate_outputs(events->owner, shuffle->id, read_located, &read, failure, err);
 }
 
+static vonk_launch *dequeue(pool *self) {
+    vonk_launch *launch = STAILQ_FIRST(&self->queue);
+    if (launch) {
+        STAILQ_REMOVE_HEAD(&self->queue, queued);
+        self->queued--;
+    }
+    return launch;
+}
+
+vonk_launch *vonk_threads_take_back(vonk_backend *backend) {
+    pool *self = (pool *)backend;
+    pthread_mutex_lock(&self->lock);
+    vonk_launch *launch = dequeue(self);
+    pthread_mutex_unlock(&self->lock);
+    return launch;
+}
+
 /* NULL when it is time to stop. */
 static vonk_launch *wait_for_work(pool *self) {
     pthread_mutex_lock(&self->lock);
     self->idle++;
     while (!self->queued && !self->stopping) pthread_cond_wait(&self->work, &self->lock);
     self->idle--;
-    vonk_launch *launch = STAILQ_FIRST(&self->queue);
-    if (launch) {
-        STAILQ_REMOVE_HEAD(&self->queue, queued);
-        self->queued--;
-    }
+    vonk_launch *launch = dequeue(self);
     pthread_mutex_unlock(&self->lock);
     return launch;
 }
@@ -73,7 +86,9 @@ static void *run_tasks(void *argument) {
     if (self->config.on_thread_start) self->config.on_thread_start();
     for (vonk_launch *launch; (launch = reporter.next ? reporter.next : wait_for_work(self));) {
         vonk_task_report report;
-        vonk_task_run(&self->host, &launch->spec, &report);
+        int64_t start_ms = self->config.times_tasks ? vonk_now_ms() : 0;
+        if (!vonk_task_run(&self->host, &launch->spec, &report) && self->config.times_tasks)
+            report.brief = vonk_now_ms() - start_ms <= BRIEF_MS;
         reporter.pool = self;
         reporter.next = NULL;
         self->backend.events.task_ended(self->backend.events.owner, launch->spec.id, &report);

@@ -59,7 +59,7 @@ static vonk_status on_welcome(vonk_worker *worker, vonk_message *message, vonk_e
         .accumulators = worker};
     struct rlimit stack = {0};
     getrlimit(RLIMIT_STACK, &stack);
-    vonk_threads_config threads = {terms.slots, 1, .on_thread_start = vonk_crash_prepare_thread};
+    vonk_threads_config threads = {terms.slots, 1, .on_thread_start = vonk_crash_prepare_thread, .times_tasks = true};
     if (worker->config.on_this_thread)
         threads.callers_stack_bytes = vonk_min(stack.rlim_cur / 4 * 3, VONK_TASK_STACK_BYTES);
     vonk_backend_events events = {worker, .task_ended = vonk_worker_report};
@@ -122,7 +122,9 @@ static void *serve(void *argument) {
             if (!heartbeat.failed && !vonk_tell_driver(worker, &heartbeat)) _exit(EXIT_FAILURE);
             beat_ms = now_ms + worker->terms.heartbeat_ms;
         }
-        if (take_turn(worker, beat_ms - now_ms, MESSAGES_AT_ONCE, &error)) give_up(worker, -1, &error);
+        int64_t due_ms = vonk_worker_give_back(worker, now_ms);
+        if (take_turn(worker, (due_ms < beat_ms ? due_ms : beat_ms) - now_ms, MESSAGES_AT_ONCE, &error))
+            give_up(worker, -1, &error);
     }
     worker->slots->class->stop(worker->slots);
     return NULL;

@@ -28,10 +28,13 @@ typedef struct {
     vonk_idmap output_lists; /* by shuffle: which of its own outputs other executors ask for */
     uint32_t driver_messages;
     bool stopping;
+    uint64_t ended_seen;
+    int64_t give_back_ms; /* when queued tasks go back unless another ends; 0 if none is queued */
 
     /* No lock is taken while another is held. */
     pthread_mutex_t lock;
     vonk_idmap tasks, locations;
+    uint64_t ended;
     pthread_mutex_t sending;
     vonk_link driver;
     vonk_idmap peers;
@@ -57,6 +60,8 @@ typedef vonk_status vonk_worker_handler(vonk_worker *worker, vonk_message *messa
 /* worker_tasks.c */
 vonk_worker_handler vonk_on_stage, vonk_on_forget_stage, vonk_on_launch, vonk_on_kill;
 void vonk_worker_report(void *worker, int64_t task_id, vonk_task_report *report);
+/* Returns queued tasks to the driver if they are stuck behind a slow one. Returns when to call it again. */
+int64_t vonk_worker_give_back(vonk_worker *worker, int64_t now_ms);
 
 /* worker_data.c: what tasks get from the driver. */
 vonk_worker_handler vonk_on_broadcast, vonk_on_forget_broadcast;

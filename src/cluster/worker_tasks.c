@@ -1,6 +1,7 @@
 /* Stages and tasks in an executor process. The driver forgets a stage only after all its tasks have reported. */
 #include <stdio.h>
 
+#include "base/thread.h"
 #include "cluster/worker.h"
 #include "graph/wire.h"
 
@@ -49,6 +50,7 @@ vonk_status vonk_on_forget_stage(vonk_worker *worker, vonk_message *message, von
 static void forget_task(vonk_worker *worker, int64_t id) {
     pthread_mutex_lock(&worker->lock);
     vonk_worker_task *task = vonk_idmap_remove(&worker->tasks, (uint64_t)id);
+    worker->ended++;
     pthread_mutex_unlock(&worker->lock);
     if (!task) return;
     if (!STAILQ_EMPTY(&task->mail)) vonk_begin_call(task);
@@ -71,6 +73,23 @@ void vonk_worker_report(void *owner, int64_t task_id, vonk_task_report *report) 
     vonk_error_set(&report->error, VONK_ENOMEM, "out of memory for sending the task's result");
     /* The driver would wait for ever. */
     if (!send_report(worker, task_id, report)) _Exit(EXIT_FAILURE);
+}
+
+int64_t vonk_worker_give_back(vonk_worker *worker, int64_t now_ms) {
+    enum { PATIENCE_MS = 25 };
+    pthread_mutex_lock(&worker->lock);
+    int64_t surplus = (int64_t)worker->tasks.count - worker->terms.slots;
+    bool moved = worker->ended != worker->ended_seen;
+    worker->ended_seen = worker->ended;
+    pthread_mutex_unlock(&worker->lock);
+    if (surplus > 0 && (moved || !worker->give_back_ms)) worker->give_back_ms = now_ms + PATIENCE_MS;
+    if (surplus > 0 && now_ms < worker->give_back_ms) return worker->give_back_ms;
+    for (const vonk_launch *launch; surplus-- > 0 && (launch = vonk_threads_take_back(worker->slots));) {
+        vonk_task_report report = {{VONK_ECANCELLED, "it was queued behind a slow task"}, .unstarted = true};
+        vonk_worker_report(worker, launch->spec.id, &report);
+    }
+    worker->give_back_ms = 0;
+    return VONK_NO_DEADLINE;
 }
 
 static vonk_status start_task(vonk_worker *worker, const vonk_task_spec *spec, uint64_t epoch, vonk_error *err) {

@@ -131,6 +131,8 @@ _Static_assert(sizeof(vonk_sched_block) == sizeof(vonk_cached_partition) &&
 
 static vonk_task_end describe_end(const vonk_task_spec *spec, vonk_task_report *report) {
     vonk_task_end end = {spec->id, outcome_of(report->error.status), report, .status = report->error.status};
+    end.brief = report->brief;
+    end.unstarted = report->unstarted;
     if (end.status) {
         end.message = report->error.message;
         end.fetch.shuffle_id = report->fetch.shuffle_id;
@@ -169,7 +171,7 @@ static void task_ended(void *owner, int64_t task_id, vonk_task_report *report) {
 
 static vonk_status executor_added(void *owner, const vonk_event_executor *executor, vonk_error *err) {
     vonk_ctx *ctx = owner;
-    int64_t lacking = executor->cores / ctx->settings.task_cpus;
+    int64_t lacking = executor->cores / ctx->settings.task_cpus + executor->queue_slots;
     vonk_lock(ctx);
     for (running_task *task; lacking && (task = malloc(sizeof *task)); lacking--)
         SLIST_INSERT_HEAD(&ctx->tasks.spare, task, link);

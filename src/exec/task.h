@@ -75,6 +75,8 @@ typedef struct {
     /* Put in the store under the task's id. A task that fails leaves nothing there. */
     VONK_VEC(vonk_cached_partition) cached;
     vonk_acc_update *updates;
+
+    bool brief, unstarted; /* from the backend; see vonk_task_end */
 } vonk_task_report;
 
 enum { VONK_SIZED_PARTITIONS = 1000 };

@@ -58,6 +58,10 @@ typedef struct {
     const uint64_t *partition_bytes; /* NULL, or one for each reduce partition */
     const vonk_sched_block *cached;  /* put in its executor's store under the task's id */
     size_t cached_count;
+
+    /* Only for an executor with `queue_slots`. */
+    bool brief;     /* it succeeded in so little time that handing it out was much of its cost */
+    bool unstarted; /* KILLED: it was queued behind a slow task and is given back, as if it had never been launched */
 } vonk_task_end;
 
 typedef enum {
@@ -74,7 +78,7 @@ typedef enum {
     VONK_EVENT_ABORT_STAGE, /* target.id, .status and .message: fails the jobs that need it */
     VONK_EVENT_STOP,        /* cancels all jobs, and refuses later ones */
 
-    VONK_EVENT_EXECUTOR_ADDED,    /* executor.id (not negative, never reused), .host and .cores */
+    VONK_EVENT_EXECUTOR_ADDED,    /* executor.id (not negative, never reused), .host, .cores and .queue_slots */
     VONK_EVENT_EXECUTOR_LOST,     /* executor.id, .crashed and .message */
     VONK_EVENT_HOST_LOST,         /* executor.host, .crashed and .message */
     VONK_EVENT_NO_MORE_EXECUTORS, /* none will be added from now on; executor.message, if not NULL, says why */
@@ -101,6 +105,7 @@ typedef struct {
     bool crashed; /* perhaps by its tasks' fault, so their failures count; false if removed for outside reasons */
     const char *message;
     const int64_t *culprit; /* NULL, or the task that crashed it; then only that one's failure counts */
+    int32_t queue_slots;    /* how many tasks may wait there beyond its slots, to save round trips for brief ones */
 } vonk_event_executor;
 
 typedef struct {

@@ -17,7 +17,7 @@ static sched_host *host_of(vonk_sched *s, const vonk_event_executor *event) {
 }
 
 static void join_free_list(vonk_sched *s, sched_executor *executor) {
-    if (executor->turn || !executor->free_slots) return;
+    if (executor->turn || executor->free_slots <= 0) return;
     executor->turn = ++s->stamps;
     TAILQ_INSERT_TAIL(&s->free_executors, executor, among_free);
 }
@@ -29,23 +29,21 @@ static void leave_free_list(vonk_sched *s, sched_executor *executor) {
 
 /* It goes to the back of the list, which spreads tasks round-robin. */
 void vonk_sched_take_slot(vonk_sched *s, sched_executor *executor) {
-    executor->free_slots--;
-    s->free_slots--;
+    s->free_slots -= executor->free_slots-- > 0;
     leave_free_list(s, executor);
     join_free_list(s, executor);
 }
 
 void vonk_sched_free_slot(vonk_sched *s, sched_executor *executor) {
     if (executor->lost) return;
-    executor->free_slots++;
-    s->free_slots++;
+    s->free_slots += ++executor->free_slots > 0;
     join_free_list(s, executor);
 }
 
 static void count_in_roster(vonk_sched *s, sched_executor *executor, int change) {
     if (!executor->slots) return;
     s->slots += change * executor->slots;
-    s->free_slots += change * executor->free_slots;
+    if (executor->free_slots > 0) s->free_slots += change * executor->free_slots;
     s->usable_executors += change;
     s->usable_hosts -= executor->host->usable_executors > 0;
     executor->host->usable_executors += change;
@@ -62,6 +60,7 @@ void vonk_sched_add_executor(vonk_sched *s, const vonk_event_executor *added) {
         return;
     }
     executor->id = added->id;
+    executor->queue_slots = added->queue_slots;
     executor->host = host;
     executor->place = ++s->stamps;
     executor->slots = executor->free_slots = added->cores > 0 ? added->cores / s->config.task_cpus : 0;

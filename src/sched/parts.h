@@ -168,6 +168,8 @@ void vonk_sched_rerank(vonk_sched *s, sched_attempt *attempt);
 
 /* offers.c */
 void vonk_sched_offer(vonk_sched *s);
+/* After the offers: gives `hungry` a batch of tasks beyond its slots. */
+void vonk_sched_queue_ahead(vonk_sched *s);
 
 /* executors.c */
 sched_host *vonk_sched_host_named(vonk_sched *s, vonk_str name);

@@ -193,6 +193,7 @@ struct sched_attempt {
     sched_entry *entries; /* ascending by position */
     int32_t undone, running;
     int32_t open_tasks; /* the running ones, and the one whose end is being handled */
+    int32_t brief_run;  /* how many of the latest to end were brief */
     uint64_t result_bytes;
     sched_numbers durations_ms; /* of successes, if speculating */
 
@@ -235,7 +236,8 @@ typedef struct {
 
 /* Kept after it is lost. */
 struct sched_executor {
-    int32_t id, slots, free_slots;
+    int32_t id, slots, queue_slots;
+    int32_t free_slots; /* negative while tasks are queued there */
     sched_host *host;
     uint64_t place;
     bool lost;
@@ -275,7 +277,8 @@ struct vonk_sched {
     VONK_VEC(sched_executor *) executors;
     TAILQ_HEAD(sched_free_list, sched_executor) free_executors;
     int64_t slots, free_slots, usable_executors, usable_hosts;
-    uint64_t roster; /* changes with the set of usable executors */
+    sched_executor *hungry; /* where a brief task has ended in this step */
+    uint64_t roster;        /* changes with the set of usable executors */
     bool roster_final;
     vonk_error no_executors; /* what jobs fail with once that is final and empty */
 

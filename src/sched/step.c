@@ -66,7 +66,7 @@ static void handle(vonk_sched *s, const vonk_event *event) {
     case VONK_EVENT_SUBMIT: vonk_sched_submit(s, &event->job); break;
     case VONK_EVENT_TASK_ENDED: {
         sched_task *task = vonk_idmap_get(&s->tasks_by_id, event->task.task_id);
-        if (task) vonk_sched_end_task(s, task, &event->task, true);
+        if (task) vonk_sched_end_task(s, task, &event->task, !event->task.unstarted);
         break;
     }
     case VONK_EVENT_TIMER: on_timer(s); break;
@@ -122,6 +122,7 @@ void vonk_sched_step(vonk_sched *sched, int64_t now_ms, const vonk_event *event)
     if (sched->roster_final && !sched->slots) vonk_sched_fail_all(sched, &sched->no_executors);
     if (sched->must_advance) vonk_sched_advance(sched);
     vonk_sched_offer(sched);
+    if (sched->hungry) vonk_sched_queue_ahead(sched);
     if (VONK_UNLIKELY(sched->broken)) {
         vonk_error failure;
         vonk_error_set(&failure, VONK_ENOMEM, "the scheduler ran out of memory");

@@ -80,6 +80,9 @@ static void detach(vonk_sched *s, sched_task *task) {
 void vonk_sched_end_task(vonk_sched *s, sched_task *task, const vonk_task_end *end, bool counts) {
     sched_attempt *attempt = task->attempt;
     detach(s, task);
+    attempt->brief_run = end->brief ? attempt->brief_run + 1 : 0;
+    if (end->brief) s->hungry = task->executor;
+    attempt->entries[task->info.index].runs -= end->unstarted;
     bool succeeded = end->outcome == VONK_TASK_SUCCEEDED;
     sched_verdict verdict = succeeded ? vonk_sched_judge(s, task, end) : VERDICT_REFUSED;
     const vonk_shuffle *shuffle = attempt->info.shuffle;
