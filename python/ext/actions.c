@@ -2,8 +2,10 @@
 #include "building.h"
 
 #include "driver/job.h"
+#include "driver/local.h"
 #include "layouts.h"
 #include "record/codec.h"
+#include "summaries.h"
 #include "task.h"
 
 /* Python can run a signal's handler only when the wait lets it. */
@@ -15,7 +17,7 @@ typedef struct {
     vonk_job *job;
 } action;
 
-static bool begin(action *self, PyObject *node, PyObject *site) {
+static bool begin_alone(action *self, PyObject *node, PyObject *site) {
     if (!vonk_py_build_begin(&self->build, ((vonk_py_node *)node)->context, site)) return false;
     self->node = vonk_py_build_input(&self->build, node);
     return true;
@@ -55,10 +57,30 @@ static PyObject *end(action *self, PyObject *result) {
     return result;
 }
 
+static bool make_summary(PyObject *summary, PyObject *site, PyObject *properties) {
+    action self;
+    if (!begin_alone(&self, vonk_py_summary_source(summary), site)) return false;
+    self.job = vonk_job_new(&self.build.b, self.node, vonk_collect_all, NULL);
+    if (set_properties(&self, properties)) {
+        self.job->engine_pass = true;
+        vonk_job_submit_all(self.job);
+    }
+    return vonk_py_done(end(&self, await(&self) ? vonk_py_summary_fill(summary, self.job) : NULL));
+}
+
+/* First makes the summaries that the node needs. */
+static bool begin(action *self, PyObject *node, PyObject *site, PyObject *properties) {
+    PyObject *summaries = ((vonk_py_node *)node)->summaries, *summary = NULL;
+    for (Py_ssize_t place = 0; summaries && PyDict_Next(summaries, &place, NULL, &summary);)
+        if (vonk_py_summary_source(summary) && !make_summary(summary, site, properties)) return false;
+    return begin_alone(self, node, site);
+}
+
 PyObject *vonk_py_count(PyObject *node, PyObject *arguments) {
     PyObject *site = NULL, *properties = NULL;
     action self;
-    if (!PyArg_ParseTuple(arguments, "OO!", &site, &PyDict_Type, &properties) || !begin(&self, node, site)) return NULL;
+    if (!PyArg_ParseTuple(arguments, "OO!", &site, &PyDict_Type, &properties) || !begin(&self, node, site, properties))
+        return NULL;
     if (self.node && self.node->op == VONK_OP_BOUND && !self.node->keep) add_sink(&self, VONK_PY_TO_COUNT);
     self.job = vonk_job_new(&self.build.b, self.node, (vonk_action){.kind = VONK_ACTION_COUNT}, NULL);
     if (set_properties(&self, properties)) vonk_job_submit_all(self.job);
@@ -119,7 +141,7 @@ PyObject *vonk_py_collect(PyObject *node, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "OO!|OO", &site, &PyDict_Type, &properties, &wanted, &limit)) return NULL;
     Py_ssize_t most = limit == Py_None ? 0 : PyNumber_AsSsize_t(limit, NULL);
     action self;
-    if (PyErr_Occurred() || !begin(&self, node, site)) return NULL;
+    if (PyErr_Occurred() || !begin(&self, node, site, properties)) return NULL;
     int32_t count = ((vonk_py_node *)node)->partitions;
     int32_t *partitions = wanted == Py_None ? NULL : read_partitions(&self, wanted, &count);
     self.job = vonk_new_collect(&self.build.b, self.node, NULL);
@@ -149,7 +171,7 @@ PyObject *vonk_py_save(PyObject *node, PyObject *arguments) {
                           &compression))
         return NULL;
     action self;
-    if (begin(&self, node, site)) {
+    if (begin(&self, node, site, properties)) {
         vonk_output_config config = {PyBytes_AS_STRING(path), VONK_FORMAT_TEXT, .raw = strcmp(form, "raw") == 0};
         config.text.compression = compression_named(&self.build.b, compression);
         add_sink(&self, config.raw ? VONK_PY_TO_RAW : VONK_PY_TO_LINES);

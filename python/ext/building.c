@@ -1,6 +1,7 @@
 #include "building.h"
 
 #include "layouts.h"
+#include "summaries.h"
 
 /* A string that lasts as long as the context. */
 static const char *lasting(vonk_py_context *context, PyObject *text) {
@@ -23,21 +24,25 @@ bool vonk_py_build_begin(vonk_py_build *build, vonk_py_context *context, PyObjec
     memset(&build->held, 0, sizeof build->held);
     vonk_begin_source(&build->b, made.name, context->engine);
     build->b.site = made;
+    build->b.gather = vonk_py_add_summary;
+    build->summaries = NULL;
     return true;
 }
 
 void vonk_py_build_close(vonk_py_build *build) {
     while (build->held.len) vonk_node_release(build->held.at[--build->held.len]);
     vonk_vec_free(&build->held);
+    Py_XDECREF(build->summaries);
     vonk_py_context_leave(build->context);
 }
 
-PyObject *vonk_py_build_end(vonk_py_build *build, vonk_node *result) {
-    vonk_rdd *rdd = vonk_end(&build->b, result);
+/* Takes over `rdd`. */
+static vonk_py_node *node_of(vonk_py_context *context, vonk_rdd *rdd) {
     if (rdd->error && !PyErr_Occurred()) vonk_py_raise(rdd->error);
     vonk_py_node *made = rdd->error ? NULL : PyObject_New(vonk_py_node, &vonk_py_node_type);
     if (made) {
-        made->context = (vonk_py_context *)Py_NewRef(build->context);
+        made->context = (vonk_py_context *)Py_NewRef(context);
+        made->summaries = NULL;
         made->rdd = rdd;
         made->id = rdd->node->id;
         made->partitions = rdd->node->partitions;
@@ -45,8 +50,18 @@ PyObject *vonk_py_build_end(vonk_py_build *build, vonk_node *result) {
     } else {
         vonk_release(rdd);
     }
+    return made;
+}
+
+PyObject *vonk_py_build_end(vonk_py_build *build, vonk_node *result) {
+    vonk_py_node *made = node_of(build->context, vonk_end(&build->b, result));
+    if (made) made->summaries = Py_XNewRef(build->summaries);
     vonk_py_build_close(build);
     return (PyObject *)made;
+}
+
+PyObject *vonk_py_build_handle(vonk_py_build *build, vonk_node *node) {
+    return (PyObject *)node_of(build->context, vonk_end(&(vonk_builder){.graph = build->b.graph}, node));
 }
 
 void *vonk_py_build_raised(vonk_py_build *build) { return vonk_build_fail(&build->b, VONK_EINVAL, "Python raised"); }
@@ -56,6 +71,7 @@ vonk_node *vonk_py_build_input(vonk_py_build *build, PyObject *object) {
     if (!Py_IS_TYPE(object, &vonk_py_node_type)) return vonk_build_fail(&build->b, VONK_EINVAL, "that is not an RDD");
     if (node->context != build->context)
         return vonk_build_fail(&build->b, VONK_EINVAL, "the RDDs belong to different contexts");
+    if (!vonk_py_inherit_summaries(&build->summaries, node->summaries)) return vonk_py_build_raised(build);
     return vonk_input_node(&build->b, node->rdd);
 }
 

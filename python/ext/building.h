@@ -10,6 +10,7 @@
 typedef struct {
     vonk_py_context *context;
     VONK_VEC(vonk_node *) held; /* Python nodes, of which there can be more than a builder holds */
+    PyObject *summaries;        /* for the result */
     vonk_builder b;
 } vonk_py_build;
 
@@ -17,6 +18,8 @@ typedef struct {
 bool vonk_py_build_begin(vonk_py_build *build, vonk_py_context *context, PyObject *site);
 /* Makes a Node of the result. */
 PyObject *vonk_py_build_end(vonk_py_build *build, vonk_node *result);
+/* Another Node, for a node on the way. */
+PyObject *vonk_py_build_handle(vonk_py_build *build, vonk_node *node);
 /* For an action, which has ended the builder itself. */
 void vonk_py_build_close(vonk_py_build *build);
 /* Fails the build with the current Python exception. Returns NULL. */

@@ -25,7 +25,8 @@ typedef struct {
 typedef struct {
     PyObject ob_base;
     vonk_py_context *context;
-    vonk_rdd *rdd; /* it goes with the engine */
+    vonk_rdd *rdd;       /* it goes with the engine */
+    PyObject *summaries; /* NULL, or those that must be made before a job can read it: see summaries.h */
     long long id;
     int partitions;
     char is_partitioned;

@@ -209,6 +209,7 @@ TRANSFORMATION(sort, "OOp", &c.other, &c.payload, &c.flags[0])
 static void dealloc(PyObject *object) {
     vonk_py_node *self = (vonk_py_node *)object;
     if (vonk_py_context_is_here(self->context)) vonk_release(self->rdd);
+    Py_XDECREF(self->summaries);
     Py_DECREF(self->context);
     PyObject_Free(self);
 }

@@ -17,6 +17,7 @@ static vonk_job *create(vonk_ctx *ctx, vonk_site site, vonk_node *node, vonk_act
     job->site = site;
     job->node = vonk_node_retain(node);
     job->owner = owner;
+    job->engine_pass = owner;
     job->action = action;
     vonk_capture_retain(action.function.env);
     job->first_id = job->id = job->active_id = -1;

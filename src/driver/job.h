@@ -16,7 +16,8 @@ struct vonk_job {
     vonk_site site;
     vonk_node *node;
     vonk_properties properties;
-    vonk_job *owner; /* the action for which the engine added this one, if any */
+    vonk_job *owner;  /* the action for which the engine added this one, if any */
+    bool engine_pass; /* it has an owner, or a binding added it: its accumulator updates do not count */
     void (*finish)(vonk_job *job);
     bool eager; /* `finish` cannot be left until someone waits */
 

@@ -99,7 +99,7 @@ void vonk_task_retire(vonk_ctx *ctx, const vonk_command *command) {
     if (command->end_task.accepted) {
         vonk_task_report *report = command->end_task.report;
         if (job) vonk_job_accept(job, info->position, report);
-        vonk_accumulators_accept(ctx, &report->updates, command->end_task.apply_updates && !(job && job->owner));
+        vonk_accumulators_accept(ctx, &report->updates, command->end_task.apply_updates && !(job && job->engine_pass));
     }
     if (task->refused) SLIST_REMOVE(&ctx->tasks.unlaunched, task, vonk_running_task, link);
     vonk_idmap_remove(&ctx->tasks.running, (uint64_t)info->id);

@@ -18,7 +18,7 @@ vonk_status vonk_job_await(vonk_job *job) {
 
 static void finish(vonk_job *job) {
     if (job->finish) job->finish(job);
-    if (job->node && !job->owner) {
+    if (job->node && !job->engine_pass) {
         if (!vonk_job_await(job)) vonk_checkpoint_marked(job);
         vonk_accumulators_settle(job->ctx);
     }

@@ -123,6 +123,7 @@ vonk_node *vonk_add_child(vonk_builder *b, vonk_node *parent, vonk_node spec) {
 
 vonk_dep vonk_add_gather(vonk_builder *b, vonk_node *parent, bool engine_pass) {
     if (vonk_build_failed(b)) return (vonk_dep){0};
+    if (b->gather) return b->gather(b, parent);
     return vonk_add_shuffle(b, &(vonk_shuffle){.parent = parent,
                                                .schema = parent->schema,
                                                .key = vonk_schema_key(parent->schema),

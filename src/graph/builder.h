@@ -7,8 +7,10 @@
 
 enum { VONK_MAX_GROUPED = 16 };
 
-typedef struct {
+typedef struct vonk_builder {
     vonk_graph *graph;
+    /* May be NULL. Takes the place of vonk_add_gather's shuffle, for a binding that gathers by a job of its own. */
+    vonk_dep (*gather)(struct vonk_builder *b, vonk_node *parent);
     vonk_site site;
     vonk_node *nodes[8];
     vonk_shuffle *shuffles[VONK_MAX_GROUPED];

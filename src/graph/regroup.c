@@ -65,7 +65,7 @@ vonk_node *vonk_build_zip(vonk_builder *b, vonk_node *left, vonk_node *right) {
 vonk_node *vonk_build_zip_with_index(vonk_builder *b, vonk_node *parent) {
     vonk_node count = {.op = VONK_OP_COUNT, .schema = vonk_build_schema(b, VONK_TYPE(int64_t))};
     vonk_dep deps[] = {vonk_one_to_one(parent), vonk_add_gather(b, vonk_add_child(b, parent, count), true)};
-    return !deps[1].shuffle ? NULL : add_paired(b, VONK_OP_WITH_INDEX, deps, parent->partitions);
+    return !deps[1].shuffle && !deps[1].parent ? NULL : add_paired(b, VONK_OP_WITH_INDEX, deps, parent->partitions);
 }
 
 vonk_node *vonk_build_cartesian(vonk_builder *b, vonk_node *left, vonk_node *right) {

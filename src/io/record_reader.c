@@ -17,7 +17,7 @@ static vonk_status check_schema(const vonk_file *file, vonk_str saved, const von
     if (!schemas) return vonk_error_nomem(err);
     const vonk_schema *found = vonk_schema_read(schemas, &(vonk_wire_in){.rest = saved}, err);
     vonk_status status = found ? VONK_OK : vonk_error_prefix(err, "cannot read %s", file->info->path);
-    if (found && !vonk_type_matches(&found->type, &wanted->type))
+    if (found && !vonk_type_same_layout(&found->type, &wanted->type))
         status = vonk_error_set(err, VONK_ETYPE, "%s holds %s, but is read as %s", file->info->path,
                                 vonk_type_describe(&found->type).text, vonk_type_describe(&wanted->type).text);
     vonk_schemas_destroy(schemas);

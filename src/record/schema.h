@@ -120,6 +120,8 @@ const vonk_schema *vonk_schema_read(vonk_schemas *schemas, vonk_wire_in *in, von
 
 /* Kinds, sizes and offsets agree; names need not. */
 bool vonk_type_matches(const vonk_type *a, const vonk_type *b);
+/* The same, whatever their key rules, which a saved schema has lost. */
+bool vonk_type_same_layout(const vonk_type *a, const vonk_type *b);
 
 /* For messages, as in `Node = (list of int64_t, double)`; cut short with "..." if it must be. */
 typedef struct {

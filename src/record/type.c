@@ -4,15 +4,19 @@
 #include "base/util.h"
 #include "record/schema.h"
 
-bool vonk_type_matches(const vonk_type *a, const vonk_type *b) {
+static bool matches(const vonk_type *a, const vonk_type *b, bool rules_too) {
     if (a == b) return true;
-    if (a->kind != b->kind || a->size != b->size || a->rules != b->rules) return false;
+    if (a->kind != b->kind || a->size != b->size || (rules_too && a->rules != b->rules)) return false;
     if ((a->kind == VONK_KIND_RECORD || a->kind == VONK_KIND_ARRAY) && a->count != b->count) return false;
     for (size_t i = 0; i < vonk_type_parts(a->kind, a->count); i++)
-        if (a->fields[i].offset != b->fields[i].offset || !vonk_type_matches(a->fields[i].type, b->fields[i].type))
+        if (a->fields[i].offset != b->fields[i].offset || !matches(a->fields[i].type, b->fields[i].type, rules_too))
             return false;
     return true;
 }
+
+bool vonk_type_matches(const vonk_type *a, const vonk_type *b) { return matches(a, b, true); }
+
+bool vonk_type_same_layout(const vonk_type *a, const vonk_type *b) { return matches(a, b, false); }
 
 /* False once the name is full. */
 static bool append(vonk_type_name *name, const char *text) {
