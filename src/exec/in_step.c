@@ -2,19 +2,6 @@
 
 #include "record/key.h"
 
-size_t vonk_ordered_fan_out(const vonk_node *kernel, const vonk_dep *dep) {
-    const vonk_node *source = dep->parent;
-    if (dep->shuffle) return (size_t)dep->shuffle->fan_out;
-    /* A checkpoint's lineage may be cut at any time. */
-    for (; !atomic_load(&source->checkpoint) && source->dep_count == 1; source = source->deps->parent) {
-        if (source->op == VONK_OP_MAP_VALUES || source->op == VONK_OP_FILTER) continue;
-        const vonk_shuffle *shuffle = source->deps->shuffle;
-        bool in_order = shuffle && (source->op == VONK_OP_COMBINE || source->op == VONK_OP_GROUP);
-        return in_order && vonk_type_matches(&source->key->type, &kernel->key->type) ? (size_t)shuffle->fan_out : 0;
-    }
-    return 0;
-}
-
 vonk_in_step vonk_in_step_open(vonk_op *kernel, size_t dep_index, size_t fan_out) {
     const vonk_partitioning *placed = &kernel->node->partitioning;
     return (vonk_in_step){.input = vonk_op_open_dep(kernel, dep_index),

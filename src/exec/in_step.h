@@ -5,9 +5,10 @@
 
 #include "exec/op.h"
 
-/* How many sub-partitions the records that a kernel reads through `dep` are ordered by, or 0 if they are not. If it is
- * narrow and ordered, no key comes twice. */
-size_t vonk_ordered_fan_out(const vonk_node *kernel, const vonk_dep *dep);
+/* How many sub-partitions the records that come through `dep` are ordered by, or 0 if they are not. */
+static inline size_t vonk_ordered_fan_out(const vonk_dep *dep) {
+    return (size_t)(dep->shuffle ? dep->shuffle->fan_out : dep->parent->ordered_fan_out);
+}
 
 typedef struct {
     vonk_op *input;

@@ -77,7 +77,7 @@ static size_t lighter_side(const vonk_dep *deps) {
 /* The usual round of a loop joins a cached group with a combine. The held side has one record for each key. */
 static bool open_in_step(join_op *self) {
     const vonk_node *node = self->op.node;
-    size_t fan_out = vonk_min(vonk_ordered_fan_out(node, &node->deps[0]), vonk_ordered_fan_out(node, &node->deps[1]));
+    size_t fan_out = vonk_min(vonk_ordered_fan_out(&node->deps[0]), vonk_ordered_fan_out(&node->deps[1]));
     if (fan_out < 2 || (node->deps[0].shuffle && node->deps[1].shuffle)) return false;
     self->held_side = node->deps[0].shuffle ? 1 : node->deps[1].shuffle ? 0 : lighter_side(node->deps);
     self->held.schema = vonk_dep_schema(&node->deps[self->held_side]);

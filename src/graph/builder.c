@@ -70,6 +70,13 @@ static void attach(vonk_node *node, vonk_dep dep) {
     node->deps[node->dep_count++] = dep;
 }
 
+static int32_t ordered_fan_out(const vonk_node *node) {
+    if (node->dep_count != 1 || !node->partitioning.placement) return 0;
+    if (node->op == VONK_OP_MAP_VALUES || node->op == VONK_OP_FILTER) return node->deps->parent->ordered_fan_out;
+    bool by_sub = node->deps->shuffle && (node->op == VONK_OP_COMBINE || node->op == VONK_OP_GROUP);
+    return by_sub ? node->deps->shuffle->fan_out : 0;
+}
+
 vonk_node *vonk_add_node(vonk_builder *b, const vonk_node *spec, const vonk_dep *deps, size_t dep_count) {
     if (vonk_build_failed(b)) return NULL;
     vonk_node *node = malloc(sizeof *node);
@@ -89,6 +96,7 @@ vonk_node *vonk_add_node(vonk_builder *b, const vonk_node *spec, const vonk_dep 
     node->deps = own_deps;
     node->bytes_hint = vonk_min(node->bytes_hint, MOST_HINTED_BYTES);
     for (size_t i = 0; i < dep_count; i++) attach(node, deps[i]);
+    node->ordered_fan_out = ordered_fan_out(node);
     vonk_capture_retain(node->function.env);
     vonk_capture_retain(node->partitioning.function.env);
     own_combiner(b, &node->combiner);

@@ -146,6 +146,8 @@ struct vonk_node {
     vonk_partitioning partitioning;
     uint64_t bytes_hint; /* roughly the input behind it; only tunes fan-out */
     size_t depth;        /* the longest chain of narrow dependencies below it */
+    /* If above 1: each key comes once, in the order of so many sub-partitions of `partitioning`. */
+    int32_t ordered_fan_out;
     /* Set once, when a checkpoint is finished: from then on tasks read this and ignore `op` and `deps`. */
     struct vonk_input *_Atomic checkpoint;
     char *checkpoint_dir;                 /* removed with the node */

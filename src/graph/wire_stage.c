@@ -133,6 +133,7 @@ static void pass_node(vonk_parcel *parcel, vonk_node *node) {
     pass_partitioning(parcel, &node->partitioning);
     VONK_PASS_ANY(wire, node->bytes_hint);
     VONK_PASS(wire, node->depth, INT32_MAX);
+    VONK_PASS(wire, node->ordered_fan_out, VONK_MAX_PARTITIONS);
     vonk_pass_schema(parcel, &node->schema);
     vonk_parcel_check(parcel, node->schema);
     vonk_input *checkpoint = pass_input(parcel, node->checkpoint);
