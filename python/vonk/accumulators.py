@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from vonk import log
-from vonk.errors import PySparkRuntimeError, PySparkTypeError
+from vonk.errors import PySparkRuntimeError
 from vonk.taskcontext import running_task
 
 T = TypeVar("T")
@@ -110,7 +110,7 @@ def create(value: T, param: AccumulatorParam[T] | None) -> Accumulator[T]:
     if param is None:
         kind = next((kind for kind in (int, float, complex) if isinstance(value, kind)), None)
         if kind is None:
-            raise PySparkTypeError(f"an accumulator of {type(value).__name__} needs an AccumulatorParam")
+            raise TypeError(f"an accumulator of {type(value).__name__} needs an AccumulatorParam")
         param = AddingAccumulatorParam(kind())
     accumulator = Accumulator(next(_ids), value, param)
     _on_driver[accumulator.aid] = accumulator

@@ -48,7 +48,7 @@ class Application:
     @property
     def engine(self) -> _engine.Context:
         if self._engine is None:
-            raise PySparkRuntimeError("this SparkContext has been stopped")
+            raise JobError("the SparkContext has been stopped")
         if self._process != os.getpid():
             raise PySparkRuntimeError("a SparkContext cannot be used in a process forked from the one that made it")
         return self._engine

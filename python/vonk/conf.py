@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import overload
+from typing import NoReturn, overload
 
-from vonk.errors import PySparkRuntimeError
+from vonk.errors import PySparkRuntimeError, refuse
 
 
 def submitted_settings() -> dict[str, str]:
@@ -77,6 +77,10 @@ class SparkConf:
     def contains(self, key: str) -> bool:
         """Whether the key has a value."""
         return key in self._settings
+
+    @property
+    def _jconf(self) -> NoReturn:
+        refuse("SparkConf._jconf", "the JVM")
 
     def _under(self, prefix: str) -> dict[str, str]:
         return {key.removeprefix(prefix): value for key, value in self._settings.items() if key.startswith(prefix)}

@@ -15,7 +15,7 @@ from vonk.accumulators import Accumulator, AccumulatorParam
 from vonk.application import Application, call
 from vonk.broadcast import Broadcast
 from vonk.conf import SparkConf
-from vonk.errors import PySparkPicklingError, PySparkRuntimeError, PySparkValueError, refuse
+from vonk.errors import PySparkPicklingError, PySparkRuntimeError, refuse
 from vonk.paths import PathLike, local_path
 from vonk.serializers import CPickleSerializer
 from vonk.taskcontext import running_task
@@ -95,7 +95,7 @@ class SparkContext:
         with SparkContext._lock:
             if other := SparkContext._active_spark_context:
                 place = f"{other._site[1]}:{other._site[2]}"
-                raise PySparkValueError(f"Cannot run multiple SparkContexts at once: stop {other}, made at {place}")
+                raise ValueError(f"Cannot run multiple SparkContexts at once: stop {other}, made at {place}")
             ours = {key: value for key, value in self._conf.getAll() if key.startswith(("spark.", "vonk."))}
             self._application = Application(ours)
             SparkContext._active_spark_context = self

@@ -81,8 +81,8 @@ class BarrierTaskContext(TaskContext):
         return [reply.decode() for reply in self._task.all_gather(message.encode())]
 
     def getTaskInfos(self) -> list[BarrierTaskInfo]:
-        """One for each partition, in order. All tasks run on the driver's host."""
-        return [BarrierTaskInfo("localhost") for _ in range(self._task.partitions)]
+        """One for each partition, in order. All tasks run on the driver's host, and listen on no port."""
+        return [BarrierTaskInfo("localhost:0") for _ in range(self._task.partitions)]
 
 
 def enter(task: Task) -> None:

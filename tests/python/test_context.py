@@ -40,7 +40,7 @@ def test_one_context_at_a_time(start):
         assert (new.defaultParallelism, new.appName, new.getConf().get("any.key")) == (3, "next", "1")
         assert new.applicationId not in ("", sc.applicationId)
         assert in_task(new, lambda: os.environ["WORD"]) == "hi"
-        with pytest.raises(RuntimeError, match="stopped"):
+        with pytest.raises(JobError, match="stopped"):
             old.count()
 
 

@@ -33,6 +33,7 @@ class RDD(Generic[T_co]):
         self.ctx = ctx
         self.partitioner = partitioner
         self.is_cached = False
+        self.is_checkpointed = False  # whether `checkpoint` was called
         self._plan = plan
         self._level = StorageLevel.NONE
         self._is_local_checkpoint = False
@@ -216,9 +217,9 @@ class RDD(Generic[T_co]):
         """The RDD of `build(site, this node, *other nodes)`. The inputs are captured now."""
         for other in others:
             if not isinstance(other, RDD):
-                raise PySparkTypeError(f"an RDD is needed here, not {type(other).__name__}")
+                raise TypeError(f"an RDD is needed here, not {type(other).__name__}")
             if other.ctx is not self.ctx:
-                raise PySparkValueError("these RDDs belong to different SparkContexts")
+                raise ValueError("these RDDs belong to different SparkContexts")
         with self.ctx._application.lock:
             return RDD(self.ctx, Plan(call_site(), [rdd._plan for rdd in (self, *others)], build, needs))
 

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from vonk import _engine
-from vonk.errors import PySparkValueError
 
 if TYPE_CHECKING:
     from vonk.rdd import RDD
@@ -65,7 +64,7 @@ def first(self: RDD[T]) -> T:
     """The first record. An empty RDD is a ValueError."""
     for record in self.take(1):
         return record
-    raise PySparkValueError("RDD is empty")
+    raise ValueError("RDD is empty")
 
 
 def isEmpty(self: RDD[T]) -> bool:
@@ -103,7 +102,7 @@ def top(self: RDD[T], num: int, key: Callable[[T], Any] | None = None) -> list[T
 def takeOrdered(self: RDD[T], num: int, key: Callable[[T], Any] | None = None) -> list[T]:
     """The `num` smallest records, smallest first."""
     if num < 0:
-        raise PySparkValueError(f"takeOrdered cannot give {num} records")
+        raise ValueError(f"takeOrdered cannot give {num} records")
     return _take_extremes(self, num, key, False)
 
 

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from vonk import _engine
-from vonk.errors import PySparkValueError
 from vonk.rdd.partitioner import positive
 
 if TYPE_CHECKING:
@@ -120,7 +119,7 @@ def zip(self: RDD[T], other: RDD[U]) -> RDD[tuple[T, U]]:
     """Pairs records by position. Both RDDs need as many partitions, and as many records in each."""
     if self.getNumPartitions() != other.getNumPartitions():
         counts = f"{self.getNumPartitions()} and {other.getNumPartitions()}"
-        raise PySparkValueError(f"zip needs the same number of partitions on both sides, not {counts}")
+        raise ValueError(f"zip needs the same number of partitions on both sides, not {counts}")
     return self._derive(lambda site, left, right: left.zip(site, right), other)
 
 

@@ -11,7 +11,6 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from vonk.errors import PySparkTypeError, PySparkValueError
 from vonk.rdd.reductions import merge_results
 from vonk.statcounter import StatCounter
 
@@ -116,19 +115,19 @@ def _span(records: Iterator[Any]) -> list[Any]:
 def _even_edges(rdd: RDD[Any], buckets: int) -> tuple[list[Any], Any]:
     """The edges, and the width of a bucket."""
     if buckets < 1:
-        raise PySparkValueError("a histogram needs at least one bucket")
+        raise ValueError("a histogram needs at least one bucket")
     ends = _span(iter(rdd.mapPartitions(_span).collect()))
     if not ends:
-        raise PySparkValueError("cannot choose the buckets of an empty RDD")
+        raise ValueError("cannot choose the buckets of an empty RDD")
     low, high = ends
     if low == high or buckets == 1:
         return ends, None
     try:
         width = (high - low) / buckets
     except TypeError:
-        raise PySparkTypeError("cannot choose buckets for records that are not numbers") from None
+        raise TypeError("cannot choose buckets for records that are not numbers") from None
     if math.isinf(width):
-        raise PySparkValueError("cannot choose buckets for infinite numbers")
+        raise ValueError("cannot choose buckets for infinite numbers")
     if int(width) * buckets == high - low:
         width = int(width)
     return [low + width * index for index in range(buckets)] + [high], width
@@ -137,7 +136,7 @@ def _even_edges(rdd: RDD[Any], buckets: int) -> tuple[list[Any], Any]:
 def _given_width(edges: Sequence[Any]) -> Any:
     """Checks the edges, and returns the width of a bucket if all are equally wide."""
     if len(edges) < 2 or not all(map(_is_known, edges)) or not all(a < b for a, b in itertools.pairwise(edges)):
-        raise PySparkValueError("the buckets need two or more edges, sorted, without duplicates, None or NaN")
+        raise ValueError("the buckets need two or more edges, sorted, without duplicates, None or NaN")
     try:
         widths = [b - a for a, b in itertools.pairwise(edges)]
         is_even = builtins.max(widths) - builtins.min(widths) < 1e-10
@@ -166,7 +165,7 @@ def histogram(self: RDD[Any], buckets: int | Sequence[Any]) -> tuple[Sequence[An
     elif isinstance(buckets, list | tuple):
         edges, width = buckets, _given_width(buckets)
     else:
-        raise PySparkTypeError(f"buckets must be an int, a list or a tuple, not {type(buckets).__name__}")
+        raise TypeError(f"buckets must be an int, a list or a tuple, not {type(buckets).__name__}")
     rows = self.mapPartitions(functools.partial(_bucketed, edges, width)).collect()
     return edges, [builtins.sum(row[index] for row in rows) for index in range(len(edges) - 1)]
 
@@ -193,5 +192,5 @@ def meanApprox(self: RDD[Any], timeout: int, confidence: float = 0.95) -> Bounde
 def countApproxDistinct(self: RDD[Any], relativeSD: float = 0.05) -> int:
     """The exact number of different records."""
     if relativeSD < 0.000017:
-        raise PySparkValueError("relativeSD must be at least 0.000017")
+        raise ValueError("relativeSD must be at least 0.000017")
     return self.distinct().count()

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from vonk import payloads
 from vonk._engine import portable_hash
-from vonk.errors import PySparkValueError
 
 if TYPE_CHECKING:
     from vonk.rdd import RDD
@@ -49,7 +48,7 @@ def positive(count: Any) -> int:
     """A count of partitions that the program gave."""
     number = operator.index(count)
     if number < 1:
-        raise PySparkValueError(f"the number of partitions must be positive, not {number}")
+        raise ValueError(f"the number of partitions must be positive, not {number}")
     return number
 
 

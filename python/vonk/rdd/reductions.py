@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from vonk._engine import portable_hash
-from vonk.errors import PySparkValueError
 
 if TYPE_CHECKING:
     from vonk.rdd import RDD
@@ -46,7 +45,7 @@ def _copy(zero: T) -> T:
 
 def merge_results(f: Callable[[T, T], T], results: list[T]) -> T:
     if not results:
-        raise PySparkValueError("Can not reduce() empty RDD")
+        raise ValueError("Can not reduce() empty RDD")
     return _merge(f, results[1:], results[0])
 
 
@@ -84,7 +83,7 @@ def _reduce_in_levels(totals: RDD[T], f: Callable[[T, T], T], depth: int) -> T:
 
 def _check_depth(depth: int) -> None:
     if depth < 1:
-        raise PySparkValueError(f"the depth must be at least 1, not {depth}")
+        raise ValueError(f"the depth must be at least 1, not {depth}")
 
 
 def treeReduce(self: RDD[T], f: Callable[[T, T], T], depth: int = 2) -> T:

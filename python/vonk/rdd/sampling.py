@@ -9,8 +9,6 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from vonk.errors import PySparkAssertionError, PySparkValueError
-
 if TYPE_CHECKING:
     from random import Random
 
@@ -74,7 +72,7 @@ def _or_any(seed: int | None, most: int = sys.maxsize) -> int:
 def sample(self: RDD[T], withReplacement: bool, fraction: float, seed: int | None = None) -> RDD[T]:
     """Keeps each record with probability `fraction` or, with replacement, that many times on average."""
     if not fraction >= 0:
-        raise PySparkValueError(f"the fraction must not be negative, but is {fraction}")
+        raise ValueError(f"the fraction must not be negative, but is {fraction}")
     if withReplacement:
         return _sampled(self, _repeated, True, fraction, _or_any(seed))
     return _sampled(self, _in_band, 0.0, fraction, _or_any(seed))
@@ -85,7 +83,7 @@ def sampleByKey(
 ) -> RDD[tuple[K, V]]:
     """`sample` with a fraction for each key."""
     if not all(fraction >= 0 for fraction in fractions.values()):
-        raise PySparkAssertionError("no fraction may be negative")
+        raise AssertionError("no fraction may be negative")
     return _sampled(self, _repeated, withReplacement, fractions, _or_any(seed))
 
 
@@ -93,7 +91,7 @@ def randomSplit(self: RDD[T], weights: Sequence[float], seed: int | None = None)
     """An RDD for each weight. Every record is in exactly one, chosen in proportion to the weights."""
     total = sum(weights)
     if not (all(weight >= 0 for weight in weights) and total > 0):
-        raise PySparkValueError("the weights must not be negative, and their sum must be positive")
+        raise ValueError("the weights must not be negative, and their sum must be positive")
     edges = list(itertools.accumulate((weight / total for weight in weights), initial=0.0))
     shared_seed = _or_any(seed, 2**32 - 1)
     return [_sampled(self, _in_band, low, high, shared_seed) for low, high in itertools.pairwise(edges)]
@@ -113,7 +111,7 @@ def takeSample(self: RDD[T], withReplacement: bool, num: int, seed: int | None =
     import random
 
     if not 0 <= num < sys.maxsize // 2:
-        raise PySparkValueError(f"a sample cannot have {num} records")
+        raise ValueError(f"a sample cannot have {num} records")
     total = self.count() if num and self.getNumPartitions() else 0
     if not total:
         return []

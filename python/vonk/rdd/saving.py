@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from vonk import _engine, hadoop
-from vonk.errors import JobError, PySparkValueError, refuse
+from vonk.errors import JobError, refuse
 from vonk.paths import PathLike, engine_path, is_local, local_path
 
 if TYPE_CHECKING:
@@ -129,7 +129,7 @@ def saveAsHadoopFile(
 ) -> None:
     """Writes pairs with Hadoop's TextOutputFormat or SequenceFileOutputFormat, given by class name."""
     if not outputFormatClass:
-        raise PySparkValueError("the class name of an output format is needed")
+        raise ValueError("the class name of an output format is needed")
     named = {
         "mapreduce.output.fileoutputformat.outputdir": os.fspath(path),
         "mapreduce.job.outputformat.class": outputFormatClass,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from vonk.application import call
-from vonk.errors import JobError, PySparkTypeError
+from vonk.errors import JobError
 from vonk.storagelevel import StorageLevel
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def _set_level(rdd: RDD[Any], level: StorageLevel) -> None:
 def persist(self: RDD[T], storageLevel: StorageLevel = StorageLevel.MEMORY_ONLY) -> RDD[T]:
     """Keeps each partition once it is computed. What does not fit in memory goes to disk, at any level."""
     if not isinstance(storageLevel, StorageLevel):
-        raise PySparkTypeError(f"persist takes a StorageLevel, not {type(storageLevel).__name__}")
+        raise TypeError(f"persist takes a StorageLevel, not {type(storageLevel).__name__}")
     if self._level not in (StorageLevel.NONE, storageLevel):
         raise JobError(f"Cannot change storage level of an RDD from {self._level}: call unpersist first")
     _set_level(self, storageLevel)
@@ -68,6 +68,7 @@ def checkpoint(self: RDD[T]) -> None:
     if self.ctx.getCheckpointDir() is None:
         raise JobError("Checkpoint directory has not been set: call SparkContext.setCheckpointDir first")
     call(self._node().checkpoint)
+    self.is_checkpointed = True
 
 
 def localCheckpoint(self: RDD[T]) -> None:
