@@ -1,6 +1,7 @@
 /* vonk._engine. python/vonk/_engine.pyi documents it. */
 #include "context.h"
 
+#include "cluster/process.h"
 #include "group.h"
 #include "keys.h"
 #include "stream.h"
@@ -22,6 +23,14 @@ static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *bytes) {
     return PyArg_Parse(bytes, "S", &bytes) ? vonk_py_decode(vonk_py_view(bytes)) : NULL;
 }
 
+/* conda's builds of Python have no os.pidfd_open. */
+static PyObject *watch_process(PyObject *Py_UNUSED(module), PyObject *process) {
+    int pid = 0;
+    if (!PyArg_Parse(process, "i", &pid)) return NULL;
+    int file = vonk_process_watch(pid);
+    return file < 0 ? PyErr_SetFromErrno(PyExc_OSError) : PyLong_FromLong(file);
+}
+
 static PyMethodDef functions[] = {
     {"portable_hash", portable_hash, METH_O, "PySpark's hash of a key, which chooses its partition."},
     {"encode", encode, METH_O, NULL},
@@ -30,6 +39,7 @@ static PyMethodDef functions[] = {
     {"number_shape", vonk_py_number_shape, METH_VARARGS, NULL},
     {"find_shape", vonk_py_find_shape, METH_VARARGS, NULL},
     {"preload", vonk_py_preload, METH_NOARGS, NULL},
+    {"watch_process", watch_process, METH_O, NULL},
     {"run_executor", vonk_py_run_executor, METH_VARARGS, NULL},
     {"stop_if_killed", vonk_py_stop_if_killed, METH_VARARGS, NULL},
     {0},

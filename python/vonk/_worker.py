@@ -10,6 +10,8 @@ import marshal
 import os
 import sys
 
+from vonk import interpreters
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from _socket import socket
@@ -25,15 +27,18 @@ _BOOTSTRAP = "import sys; sys.path[:] = sys.argv[2:]; from vonk._worker import s
 # In the driver.
 
 
-def _import_path() -> list[str]:
-    return [os.path.abspath(folder) for folder in sys.path if isinstance(folder, str)]
-
-
 def server_command() -> tuple[list[bytes], list[bytes]]:
     """The server's arguments and environment."""
     home = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    path = _import_path()
-    arguments = [sys.executable, "-c", _BOOTSTRAP, str(os.getpid()), *path, *([] if home in path else [home])]
+    path = interpreters.worker_path()
+    arguments = [
+        interpreters.for_workers()[0],
+        "-c",
+        _BOOTSTRAP,
+        str(os.getpid()),
+        *path,
+        *([] if home in path else [home]),
+    ]
     environment = os.environb | {b"PYTHONHASHSEED": b"0"}
     return [*map(os.fsencode, arguments)], [b"=".join(entry) for entry in environment.items()]
 
@@ -48,7 +53,7 @@ def surroundings(settings: dict[str, str]) -> bytes:
     # Each worker has a core to itself, so NumPy must not start a thread for every core in each.
     environment = {"OMP_NUM_THREADS": settings.get("spark.task.cpus", "1"), **os.environ, **added}
     environment["PYTHONHASHSEED"] = "0"
-    path = _import_path() + [folder for folder in added.get("PYTHONPATH", "").split(os.pathsep) if folder]
+    path = interpreters.worker_path() + [folder for folder in added.get("PYTHONPATH", "").split(os.pathsep) if folder]
     return marshal.dumps((environment, path, [*map(str, sys.argv)]))
 
 
@@ -68,7 +73,7 @@ def serve(driver: int) -> NoReturn:
     gc.enable()
     requests = _socket.socket(fileno=_SOCKET)
     # A forked copy of the driver could keep the socket open.
-    driver_ends = os.pidfd_open(os.getppid())
+    driver_ends = _engine.watch_process(os.getppid())
     os.dup2(1, 2)  # which leads nowhere: whoever reads the driver's output must not wait for this process
     while os.getppid() == driver and driver_ends not in select.select([requests, driver_ends], [], [])[0]:
         try:

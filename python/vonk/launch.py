@@ -8,10 +8,9 @@ import sys
 from importlib.machinery import SourceFileLoader
 from types import ModuleType, TracebackType
 
-from vonk import _engine
+from vonk import _engine, interpreters
 from vonk.conf import submitted_settings
 from vonk.errors import JobError, PySparkException
-from vonk.interpreters import other_python
 from vonk.paths import local_path
 from vonk.tracebacks import is_ours, without_ours
 
@@ -58,15 +57,11 @@ def _run_shell(startup: str) -> None:
     os.environ["PYTHONSTARTUP"] = startup
     if not front or os.path.basename(front).startswith("python"):
         # With -i it reads the start-up file even if its input is no terminal.
-        front, options = _driver_python() or sys.executable, ["-q", "-i", *options]
+        front, options = interpreters.for_driver() or sys.executable, ["-q", "-i", *options]
     try:
         os.execvp(front, [front, *options])
     except OSError as error:
         sys.exit(f"vonk: cannot run PYSPARK_DRIVER_PYTHON={front}: {error.strerror}")
-
-
-def _driver_python() -> str | None:
-    return other_python("PYSPARK_DRIVER_PYTHON" if os.environ.get("PYSPARK_DRIVER_PYTHON") else "PYSPARK_PYTHON")
 
 
 def main(words: list[str]) -> None:
@@ -76,7 +71,7 @@ def main(words: list[str]) -> None:
     sys.excepthook = _report
     if words[0] == "shell":
         _run_shell(os.path.join(hook, "vonk_shell.py"))
-    elif words[0] == "submit" and (python := _driver_python()):
+    elif words[0] == "submit" and (python := interpreters.for_driver()):
         os.execv(python, [python, sys.argv[0], "run", *words[1:]])
     else:
         _run_script(words[1], words[2:])

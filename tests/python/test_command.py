@@ -1,6 +1,7 @@
 """vonk submit, run and shell, and the start-up habits of real scripts."""
 
 import sys
+import venv
 import zipfile
 
 import pytest
@@ -88,6 +89,20 @@ def test_the_shell_ships_what_is_typed(vonk):
 def test_a_useless_pyspark_python_does_not_stop_a_script(submit, python):
     done = submit(COUNT, env={"PYSPARK_PYTHON": python})
     assert (done.stdout, f"PYSPARK_PYTHON={python}" in done.stderr) == ("4.1.2\n", True)
+
+
+@pytest.mark.parametrize("driver", ["", sys.executable])
+def test_pyspark_python_is_honoured(submit, tmp_path, driver):
+    venv.create(tmp_path / "env", system_site_packages=True, symlinks=True)
+    (next(tmp_path.glob("env/lib/*/site-packages")) / "only_there.py").write_text("N = 3")
+    python = str(tmp_path / "env" / "bin" / "python")
+    script = """
+        import sys, pyspark
+        tasks = pyspark.SparkContext().range(1).map(lambda x: (sys.executable, __import__("only_there").N))
+        print(sys.executable, *tasks.first())
+    """
+    done = submit(script, env={"PYSPARK_PYTHON": python, "PYSPARK_DRIVER_PYTHON": driver})
+    assert done.stdout.split() == [driver or python, python, "3"]
 
 
 def test_ctrl_c_cancels_the_job_and_leaves_the_context(submit):

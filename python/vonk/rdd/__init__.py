@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 from vonk import _engine
 from vonk._engine import portable_hash
 from vonk.application import call
-from vonk.errors import PySparkPicklingError, PySparkTypeError, PySparkValueError, refuse
+from vonk.errors import PySparkPicklingError, refuse
 from vonk.rdd import fetching, narrow, numbers, reductions, sampling, saving, shuffles, storage
 from vonk.rdd.narrow import RDDBarrier
 from vonk.rdd.numbers import BoundedFloat
