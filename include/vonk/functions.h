@@ -58,6 +58,7 @@ typedef struct {
     const uint32_t *picks, *slots; /* fold: in[picks[i]] goes into out[slots[i]]; if NULL, all go into out[0] */
     vonk_sink_ *sink;              /* flat map and partitions */
     const char *full;              /* flat map: return once the sink has got this far, or has grown */
+    const char **starts;           /* flat map, if not NULL: gets where each record's output starts */
     void *state;
     vonk_rows *rows;
     const void *env;
@@ -161,20 +162,22 @@ typedef struct { vonk_fn fn; } vonk_foreach_partition_fn;
     }                                                                                   \
     VONK_DESCRIBE_(f, vonk_foreach_fn, VONK_TYPE(T), NULL, 0, E, Env, void (*)(T E##PARAMETER(Env)))
 
-#define VONK_FLAT_MAP_(f, In, Out, E, Env)                                               \
-    VONK_LOOP_(f) {                                                                      \
-        const vonk_call c_ = *call_;                                                     \
-        E##LOAD(Env);                                                                    \
-        vonk_sink_ sink_ = {c_.sink->room, c_.sink->emitter, false};                     \
-        const char *end_ = sink_.room.end;                                               \
-        vonk_out_##Out out_ = {&sink_};                                                  \
-        size_t i_ = 0;                                                                   \
-        for (; i_ < c_.count && sink_.room.end == end_ && sink_.room.at < c_.full; i_++) \
-            f(VONK_READ_(In, i_), out_ E##ARGUMENT(Env));                                \
-        c_.sink->room = sink_.room;                                                      \
-        return i_;                                                                       \
-    }                                                                                    \
-    VONK_DESCRIBE_(f, vonk_flat_map_fn, VONK_TYPE(In), VONK_TYPE(Out), 0, E, Env,        \
+#define VONK_FLAT_MAP_(f, In, Out, E, Env)                                                 \
+    VONK_LOOP_(f) {                                                                        \
+        const vonk_call c_ = *call_;                                                       \
+        E##LOAD(Env);                                                                      \
+        vonk_sink_ sink_ = {c_.sink->room, c_.sink->emitter, false};                       \
+        const char *end_ = sink_.room.end;                                                 \
+        vonk_out_##Out out_ = {&sink_};                                                    \
+        size_t i_ = 0;                                                                     \
+        for (; i_ < c_.count && sink_.room.end == end_ && sink_.room.at < c_.full; i_++) { \
+            if (c_.starts) c_.starts[i_] = sink_.room.at;                                  \
+            f(VONK_READ_(In, i_), out_ E##ARGUMENT(Env));                                  \
+        }                                                                                  \
+        c_.sink->room = sink_.room;                                                        \
+        return i_;                                                                         \
+    }                                                                                      \
+    VONK_DESCRIBE_(f, vonk_flat_map_fn, VONK_TYPE(In), VONK_TYPE(Out), 0, E, Env,          \
                    void (*)(In, vonk_out_##Out E##PARAMETER(Env)))
 
 #define VONK_FOLD_(f, Acc, T, E, Env)                                                                    \

@@ -8,7 +8,7 @@ vonk_status vonk_buffer_grow(vonk_buffer *buffer, vonk_memory *memory, size_t ca
     if (!buffer->len) vonk_buffer_free(buffer);
     char *grown = vonk_memory_alloc(memory, capacity, err);
     if (!grown) return err->status;
-    if (buffer->len) memcpy(grown, buffer->at, buffer->len);
+    if (buffer->at) memcpy(grown, buffer->at, buffer->len);
     vonk_memory_free(buffer->at);
     *buffer = (vonk_buffer){grown, buffer->len, capacity};
     return VONK_OK;

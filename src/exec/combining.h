@@ -20,11 +20,11 @@ typedef struct {
 /* With `merging`, the input's values are accumulators already. */
 void vonk_combining_init(vonk_combining *combining, vonk_op *op, const vonk_schema *key, const vonk_combiner *combiner,
                          const vonk_schema *input, bool merging);
-bool vonk_combining_add(vonk_combining *combining, vonk_batch batch);
+bool vonk_combining_add(vonk_combining *self, vonk_batch batch);
 /* Makes each record an accumulator of its own, without the table. Valid until the next call. */
-bool vonk_combining_convert(vonk_combining *combining, vonk_batch *batch);
-size_t vonk_combining_bytes(const vonk_combining *combining);
-void vonk_combining_clear(vonk_combining *combining, size_t most_keys);
-void vonk_combining_free(vonk_combining *combining);
+bool vonk_combining_convert(vonk_combining *self, vonk_batch *batch);
+size_t vonk_combining_bytes(const vonk_combining *self);
+void vonk_combining_clear(vonk_combining *self, size_t most_keys);
+void vonk_combining_free(vonk_combining *self);
 
 #endif

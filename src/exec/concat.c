@@ -9,7 +9,7 @@ typedef struct {
 } concat_op;
 
 static vonk_op *open_through(vonk_op *op, const vonk_dep *dep, int32_t index) {
-    if (!dep->shuffle)
+    if (dep->kind != VONK_DEP_SHUFFLE)
         return vonk_op_open(op->task, dep->parent, vonk_dep_partitions(op->node, dep, op->partition).first + index);
     vonk_stash stash = {0};
     vonk_stash_fetch(op, dep, &stash);

@@ -54,24 +54,26 @@ static size_t emitted_count(const emitter *self, const vonk_sink_ *sink) {
     return (size_t)(sink->room.at - self->out.at) / self->emitted->type.size;
 }
 
-/* Calls the function for one record at a time, so that each value gets the right key. */
-static void emit_values(emitter *self, vonk_call *call, size_t enough) {
+/* Gives each emitted value the key of the record that it came from. */
+__attribute__((noinline)) static void emit_values(emitter *self, vonk_call *call) {
     const vonk_schema *pair = self->op.schema;
-    size_t size = pair->type.size, key_bytes = vonk_schema_field(pair, 0)->type.size, count = 0;
-    size_t value_offset = vonk_value_offset(self->op.input->schema);
-    for (size_t left = call->count; left && count < enough; left--) {
-        vonk_batch record = vonk_batch_take(&self->pending, 1);
-        *call = (vonk_call){
-            .in = record.at + value_offset, .count = 1, .sink = call->sink, .full = call->sink->room.end + 1};
-        vonk_op_call(&self->op, &self->op.node->function, call, &self->scratch);
-        size_t total = emitted_count(self, call->sink);
-        self->pairs.len = count * size;
-        if (!vonk_task_reserve(self->op.task, &self->pairs, total * size)) return;
-        for (; count < total; count++) vonk_copy(self->pairs.at + count * size, record.at, key_bytes);
+    const char *starts[VONK_BATCH_ROWS];
+    uintptr_t first = (uintptr_t)self->out.at; /* the last call may move the output */
+    call->in += vonk_value_offset(self->op.input->schema);
+    call->starts = starts;
+    vonk_batch read =
+        vonk_batch_take(&self->pending, vonk_op_call(&self->op, &self->op.node->function, call, &self->scratch));
+    vonk_batch values = {self->out.at, self->emitted->type.size, emitted_count(self, call->sink)};
+    size_t size = pair->type.size, key_bytes = vonk_schema_field(pair, 0)->type.size;
+    call->starts = NULL;
+    if (!vonk_task_reserve(self->op.task, &self->pairs, values.count * size)) return;
+    for (size_t i = 0, done = 0; i < read.count; i++) {
+        size_t end = i + 1 < read.count ? (uintptr_t)starts[i + 1] - first : values.count * values.step;
+        for (; done * values.step < end; done++)
+            vonk_copy(self->pairs.at + done * size, vonk_batch_row(&read, i), key_bytes);
     }
-    vonk_batch values = {self->out.at, self->emitted->type.size, count};
     vonk_gather(self->pairs.at + vonk_value_offset(pair), size, values, NULL, values.step);
-    self->ready = (vonk_batch){self->pairs.at, size, count};
+    self->ready = (vonk_batch){self->pairs.at, size, values.count};
 }
 
 static bool call_flat_map(emitter *self) {
@@ -88,7 +90,7 @@ static bool call_flat_map(emitter *self) {
                       .sink = &sink,
                       .full = self->out.at + enough * size};
     if (op->node->op == VONK_OP_FLAT_MAP_VALUES) {
-        emit_values(self, &call, enough);
+        emit_values(self, &call);
     } else {
         vonk_batch_take(&self->pending, vonk_op_call(op, &op->node->function, &call, &self->scratch));
         self->ready = (vonk_batch){self->out.at, size, emitted_count(self, &sink)};

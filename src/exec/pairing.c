@@ -20,18 +20,17 @@ static void close_pairing(vonk_op *op) {
 }
 
 /* Starts a batch of pairs from their first halves. */
-static bool put_left(pairing_op *self, vonk_batch left, vonk_batch *batch) {
+static bool put_left(pairing_op *self, vonk_batch left, const uint32_t *picks, vonk_batch *batch) {
     const vonk_schema *pair = self->op.schema;
     if (!vonk_task_reserve(self->op.task, &self->out, left.count * pair->type.size)) return false;
-    vonk_gather(self->out.at, pair->type.size, left, NULL, vonk_schema_field(pair, 0)->type.size);
+    vonk_gather(self->out.at, pair->type.size, left, picks, vonk_schema_field(pair, 0)->type.size);
     *batch = (vonk_batch){self->out.at, pair->type.size, left.count};
     return true;
 }
 
-static void put_right(pairing_op *self, vonk_batch right, size_t first) {
+static void put_right(pairing_op *self, vonk_batch right, const uint32_t *picks) {
     const vonk_schema *pair = self->op.schema;
-    vonk_gather(self->out.at + first * pair->type.size + vonk_value_offset(pair), pair->type.size, right, NULL,
-                vonk_value_bytes(pair));
+    vonk_gather(self->out.at + vonk_value_offset(pair), pair->type.size, right, picks, vonk_value_bytes(pair));
 }
 
 static bool next_zipped(vonk_op *op, vonk_batch *batch) {
@@ -43,8 +42,8 @@ static bool next_zipped(vonk_op *op, vonk_batch *batch) {
                               "zip (%s:%d) needs the same number of records in each partition of its two RDDs",
                               op->node->site.file ? op->node->site.file : "?", op->node->site.line);
     size_t count = vonk_min(vonk_min(self->left.count, self->right.count), vonk_batch_rows(op->task, op->schema));
-    if (!has_left || !put_left(self, vonk_batch_take(&self->left, count), batch)) return false;
-    put_right(self, vonk_batch_take(&self->right, count), 0);
+    if (!has_left || !put_left(self, vonk_batch_take(&self->left, count), NULL, batch)) return false;
+    put_right(self, vonk_batch_take(&self->right, count), NULL);
     return true;
 }
 
@@ -55,21 +54,30 @@ vonk_op *vonk_open_zip(vonk_task *task, const vonk_node *node, int32_t partition
     return (vonk_op *)self;
 }
 
+__attribute__((noinline)) static bool put_product(pairing_op *self, vonk_batch *batch) {
+    vonk_op *op = &self->op;
+    vonk_batch right = vonk_resident_rows(&self->held), left = self->left;
+    if (!right.count) return false;
+    /* Right picks count from where this batch starts, so that they fit 32 bits. */
+    size_t start = (size_t)self->index, most = vonk_batch_rows(op->task, op->schema), count = 0, done = 0, next = start;
+    size_t base = right.count > most ? start : 0;
+    uint32_t left_picks[VONK_BATCH_ROWS], right_picks[VONK_BATCH_ROWS];
+    for (; count < most && done < left.count && !(done && base); count++) {
+        left_picks[count] = (uint32_t)done;
+        right_picks[count] = (uint32_t)(next - base);
+        done += ++next == right.count;
+        next = next == right.count ? 0 : next;
+    }
+    self->index = (int64_t)next;
+    vonk_batch_take(&self->left, done);
+    if (!put_left(self, (vonk_batch){left.at, left.step, count}, left_picks, batch)) return false;
+    put_right(self, (vonk_batch){vonk_batch_row(&right, base), right.step, count}, right_picks);
+    return true;
+}
+
 static bool next_product(vonk_op *op, vonk_batch *batch) {
     pairing_op *self = (pairing_op *)op;
-    size_t most = vonk_batch_rows(op->task, op->schema), size = op->schema->type.size, count = 0;
-    if (!self->left.count && !vonk_op_next(op->input, &self->left)) return false;
-    if (!self->held.rows.len || !vonk_task_reserve(op->task, &self->out, most * size)) return false;
-    while (count < most && self->left.count) {
-        if (!self->right.count) self->right = vonk_resident_rows(&self->held);
-        vonk_batch right = vonk_batch_take(&self->right, most - count), repeated = {self->left.at, 0, right.count};
-        vonk_gather(self->out.at + count * size, size, repeated, NULL, op->input->schema->type.size);
-        put_right(self, right, count);
-        count += right.count;
-        if (!self->right.count) vonk_batch_take(&self->left, 1);
-    }
-    *batch = (vonk_batch){self->out.at, size, count};
-    return true;
+    return (self->left.count || vonk_op_next(op->input, &self->left)) && put_product(self, batch);
 }
 
 /* Opens input 0 to stream, and holds all of input 1. */
@@ -90,7 +98,7 @@ static bool next_indexed(vonk_op *op, vonk_batch *batch) {
     pairing_op *self = (pairing_op *)op;
     vonk_batch left;
     if (!vonk_op_take(op->input, &self->left, vonk_batch_rows(op->task, op->schema), &left)) return false;
-    if (!put_left(self, left, batch)) return false;
+    if (!put_left(self, left, NULL, batch)) return false;
     char *index = self->out.at + vonk_value_offset(op->schema);
     for (size_t i = 0; i < left.count; i++) vonk_store_u64(index + i * batch->step, (uint64_t)self->index + i);
     self->index += (int64_t)left.count;

@@ -3,7 +3,7 @@
 
 #include "exec/operators.h"
 #include "exec/resident.h"
-#include "record/key.h"
+#include "exec/table.h"
 #include "record/move.h"
 
 static bool next_field(vonk_op *op, vonk_batch *batch) {
@@ -24,6 +24,7 @@ typedef struct select_op {
     vonk_batch pending;
     vonk_buffer picks, out;
     vonk_resident wanted;
+    vonk_table table; /* of just that key */
     uint64_t random;
     double ahead; /* of the next record to sample, counted from the front of `pending` */
 } select_op;
@@ -51,6 +52,7 @@ static void close_select(vonk_op *op) {
     vonk_buffer_free(&select->picks);
     vonk_buffer_free(&select->out);
     vonk_resident_free(&select->wanted);
+    vonk_table_free(&select->table);
 }
 
 static const vonk_op_class select_class = {next_selected, close_select, NULL};
@@ -58,9 +60,11 @@ static const vonk_op_class select_class = {next_selected, close_select, NULL};
 static size_t pick_key(select_op *select, uint32_t *picks, size_t most, size_t *read) {
     size_t count = 0;
     *read = vonk_min(select->pending.count, most);
+    vonk_table_find(&select->table, (vonk_batch){select->pending.at, select->pending.step, *read}, picks);
     for (size_t i = 0; i < *read; i++) {
+        bool found = picks[i] != VONK_NOT_FOUND;
         picks[count] = (uint32_t)i;
-        count += vonk_key_equal(select->wanted.schema, vonk_batch_row(&select->pending, i), select->wanted.rows.at);
+        count += found;
     }
     return count;
 }
@@ -70,21 +74,32 @@ vonk_op *vonk_open_match_key(vonk_task *task, const vonk_node *node, int32_t par
     if (!select) return NULL;
     select->pick = pick_key;
     select->wanted = vonk_resident_for(task, vonk_schema_key(node->schema));
-    vonk_resident_decode(&select->wanted, (vonk_str){node->value.at, node->value.len}, 1);
+    select->table = vonk_table_for(task, select->wanted.schema, 0, false);
+    if (vonk_resident_decode(&select->wanted, (vonk_str){node->value.at, node->value.len}, 1))
+        vonk_table_insert_all(&select->table, vonk_resident_rows(&select->wanted), NULL);
     return vonk_op_attach(&select->op);
 }
 
-/* Jumps from one sampled record to the next. With replacement the jumps are exponential, so the hits on one record are
- * a Poisson count; without, they are geometric. */
-static double jump(select_op *select) {
-    const vonk_node *node = select->op.node;
-    if (node->fraction <= 0) return INFINITY;
-    double log_uniform = log((double)((vonk_random(&select->random) >> 11) + 1) * 0x1p-53);
-    if (node->with_replacement) return -log_uniform / node->fraction;
-    return node->fraction >= 1 ? 1 : 1 + floor(log_uniform / log1p(-node->fraction));
+static size_t pick_by_coin(select_op *select, uint32_t *picks, size_t most, size_t *read) {
+    uint64_t random = select->random, bar = (uint64_t)(fmin(select->op.node->fraction, 1) * 0x1p53);
+    size_t count = 0;
+    *read = vonk_min(select->pending.count, most);
+    for (size_t i = 0, records = *read; i < records; i++) {
+        picks[count] = (uint32_t)i;
+        count += vonk_random(&random) >> 11 < bar;
+    }
+    select->random = random;
+    return count;
 }
 
-static size_t pick_sample(select_op *select, uint32_t *picks, size_t most, size_t *read) {
+/* With replacement, the jumps from one sampled place to the next are exponential, so a record's hits are a Poisson
+ * count. */
+static double jump(select_op *select) {
+    double fraction = select->op.node->fraction;
+    return fraction > 0 ? -log((double)((vonk_random(&select->random) >> 11) + 1) * 0x1p-53) / fraction : INFINITY;
+}
+
+static size_t pick_by_jumps(select_op *select, uint32_t *picks, size_t most, size_t *read) {
     size_t count = 0;
     double available = (double)select->pending.count;
     for (; count < most && select->ahead < available; select->ahead += jump(select))
@@ -97,8 +112,8 @@ static size_t pick_sample(select_op *select, uint32_t *picks, size_t most, size_
 vonk_op *vonk_open_sample(vonk_task *task, const vonk_node *node, int32_t partition) {
     select_op *select = vonk_op_for(task, &select_class, sizeof *select, node, partition);
     if (!select) return NULL;
-    select->pick = pick_sample;
+    select->pick = node->with_replacement ? pick_by_jumps : pick_by_coin;
     select->random = vonk_mix(vonk_mix(node->seed) + (uint64_t)partition);
-    select->ahead = jump(select) - !node->with_replacement;
+    select->ahead = jump(select);
     return vonk_op_attach(&select->op);
 }

@@ -39,6 +39,7 @@ void vonk_fail_at(vonk_str where, const char *format, ...) {
 /* A function runs on to the end of its batch after a failure, so it must still get memory then. */
 static void *alloc_in(vonk_task *task, vonk_arena *arena, size_t bytes) {
     vonk_error refusal;
+    refusal.status = VONK_ENOMEM;
     void *at = vonk_arena_alloc(arena, bytes, 16, &refusal);
     if (!at) vonk_task_fail(task, refusal.status, "%s", refusal.message);
     return at;

@@ -1,5 +1,6 @@
 #include "record/schema.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <xxhash.h>
 
@@ -55,11 +56,14 @@ void vonk_schemas_destroy(vonk_schemas *schemas) {
 }
 
 static bool add_step(owned *made, vonk_step step) {
-    vonk_step *last = made->steps.len ? &made->steps.at[made->steps.len - 1] : NULL;
-    bool extends = last && last->kind == VONK_STEP_BYTES && last->offset + last->size == step.offset;
-    if (!extends || step.kind != VONK_STEP_BYTES) return vonk_vec_push(&made->steps, step);
-    last->size += step.size;
-    return true;
+    if (made->steps.len && step.kind == VONK_STEP_BYTES) {
+        vonk_step *last = &made->steps.at[made->steps.len - 1];
+        if (last->kind == VONK_STEP_BYTES && last->offset + last->size == step.offset) {
+            last->size += step.size;
+            return true;
+        }
+    }
+    return vonk_vec_push(&made->steps, step);
 }
 
 static bool lay_out_record(owned *made) {
@@ -136,6 +140,7 @@ static owned *build(const shape *wanted, vonk_error *err) {
     schema->align = schema->parts = 1;
     for (size_t i = 0; i < parts; i++) {
         const vonk_schema *part = wanted->parts[i];
+        assert(part);
         made->fields[i].type = &part->type;
         schema->align = vonk_max(schema->align, part->align);
         schema->depth = vonk_max(schema->depth, part->depth + 1);
@@ -255,11 +260,11 @@ static const vonk_schema *import(importer *from, const vonk_type *type, size_t d
                        VONK_MAX_NESTING, VONK_MAX_TYPE_PARTS);
         return NULL;
     }
-    shape wanted = {0};
+    shape wanted = {.name = {"", 0}};
     if (!read_shape(from, type, &wanted)) return NULL;
     size_t count = vonk_type_parts(wanted.kind, wanted.count);
-    const vonk_schema **parts = count ? calloc(count, sizeof(vonk_schema *)) : NULL;
-    if (count && !parts) {
+    const vonk_schema **parts = calloc(count + 1, sizeof(vonk_schema *));
+    if (!parts) {
         vonk_error_nomem(from->err);
         return NULL;
     }

@@ -1,5 +1,6 @@
 #include "store/store.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <pthread.h>
 
@@ -200,6 +201,15 @@ static vonk_status build_index(family *shuffle, const vonk_map_locations *locati
     return VONK_OK;
 }
 
+static bool add_partition(const family *shuffle, size_t partition, vonk_segments *out) {
+    if (!shuffle->ends || partition >= shuffle->partitions) return true;
+    for (size_t i = partition ? shuffle->ends[partition - 1] : 0; i < shuffle->ends[partition]; i++) {
+        assert(shuffle->by_partition[i]);
+        if (!vonk_segments_add(out, *shuffle->by_partition[i])) return false;
+    }
+    return true;
+}
+
 vonk_status vonk_store_read_shuffle(vonk_store *store, const vonk_map_locations *locations, int32_t executor,
                                     int32_t partition, vonk_segments *out, int32_t *missing_map, vonk_error *err) {
     vonk_status status = VONK_OK;
@@ -208,9 +218,7 @@ vonk_status vonk_store_read_shuffle(vonk_store *store, const vonk_map_locations 
     if (!shuffle) shuffle = &absent;
     if (!shuffle->indexed || shuffle->version != locations->version)
         status = build_index(shuffle, locations, executor, missing_map, err);
-    if (!status && (size_t)partition < shuffle->partitions)
-        for (size_t i = partition ? shuffle->ends[partition - 1] : 0; i < shuffle->ends[partition] && !status; i++)
-            if (!vonk_segments_add(out, *shuffle->by_partition[i])) status = vonk_error_nomem(err);
+    if (!status && !add_partition(shuffle, (size_t)partition, out)) status = vonk_error_nomem(err);
     pthread_mutex_unlock(&store->lock);
     forget_index(&absent);
     return status;

@@ -111,8 +111,10 @@ static size_t flat_map_loop(const vonk_call *call) {
     function f = function_of(call);
     const char *end = call->sink->room.end;
     size_t i = 0;
-    for (; i < call->count && call->sink->room.end == end && call->sink->room.at < call->full; i++)
+    for (; i < call->count && call->sink->room.end == end && call->sink->room.at < call->full; i++) {
+        if (call->starts) call->starts[i] = call->sink->room.at;
         emit_remade(&f, input(call, i), copies_of(&f, input(call, i)), call->sink, false);
+    }
     return i;
 }
 
