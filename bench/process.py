@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import tempfile
 import threading
@@ -35,7 +36,21 @@ def sample_own_memory(pid: int, ended: threading.Event, samples: list[int]) -> N
             samples.append(1024 * sum(map(int, OWN_MEMORY.findall(status))))
 
 
-def measure(command: Command, sample_memory: bool = False) -> Run:
+def children(pid: int) -> list[int]:
+    found: list[int] = []
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(OSError):
+            found += map(int, listing.read_text().split())
+    return found
+
+
+def kill_a_child(pid: int, ended: threading.Event, after_s: float) -> None:
+    if not ended.wait(after_s):
+        with suppress(IndexError, OSError):
+            os.kill(children(pid)[0], signal.SIGKILL)
+
+
+def measure(command: Command, sample_memory: bool = False, kill_a_child_after_s: float = 0) -> Run:
     samples = [0]
     ended = threading.Event()
     with tempfile.TemporaryFile("w+", errors="replace") as printed:
@@ -43,6 +58,8 @@ def measure(command: Command, sample_memory: bool = False) -> Run:
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=printed, stderr=printed)
         if sample_memory:
             threading.Thread(target=sample_own_memory, args=(child.pid, ended, samples), daemon=True).start()
+        if kill_a_child_after_s:
+            threading.Thread(target=kill_a_child, args=(child.pid, ended, kill_a_child_after_s), daemon=True).start()
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
         ended.set()

@@ -22,6 +22,7 @@ class Entrant:
     command: Command  # without its inputs and output
     sample_memory: bool = False
     may_fail: bool = False
+    lose_executor_after_s: float = 0
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class Result:
 def vonk(case: Case, budget_mib: int = 0) -> Entrant:
     budget = ["--conf", f"vonk.memory={budget_mib}m"] if budget_mib else []
     return Entrant([BUILD / "examples" / case.workload, *budget], sample_memory=bool(budget))
+
+
+def vonk_on(case: Case, master: str, parallelism: int, lose_executor_after_s: float = 0) -> Entrant:
+    options = ["--master", master, "--conf", f"spark.default.parallelism={parallelism}"]
+    return Entrant([BUILD / "examples" / case.workload, *options], lose_executor_after_s=lose_executor_after_s)
 
 
 def peer(name: str, case: Case, budget_mib: int = 0) -> Entrant:
@@ -67,7 +73,10 @@ def race(case: Case, entrants: dict[str, Entrant], megabytes: int, rounds: int, 
             first = next(iter(outputs))
             for name, output in outputs.items():
                 output.parent.mkdir()
-                run = measure([*entrants[name].command, *inputs, output], entrants[name].sample_memory)
+                entrant = entrants[name]
+                run = measure([*entrant.command, *inputs, output], entrant.sample_memory, entrant.lose_executor_after_s)
+                if entrant.lose_executor_after_s and "was lost" not in run.printed:
+                    print(f"{case.workload} lost no executor in one run", file=sys.stderr)
                 if run.status and not entrants[name].may_fail:
                     sys.exit(f"{name} failed on {case.workload} ({case.summary}):\n{run.printed}")
                 if run.status:

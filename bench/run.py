@@ -9,12 +9,13 @@ from pathlib import Path
 
 from inputs import BUILD, CASES, FAMILIES, Case
 from process import MIB, Command, Run, measure
-from race import Result, peer, race, vonk
+from race import Result, peer, race, vonk, vonk_on
 
 PEERS = ("DuckDB", "Polars")
 FIXED_BUDGET_MIB = 64
 LEAST_BUDGET_MIB = 1
-PROCESSES = "local-cluster[2,1,1024]"
+PROCESSES = "local-cluster[2,1,4096]"
+THREE_PROCESSES = "local-cluster[3,1,4096]"
 
 
 def row(*cells: str) -> None:
@@ -82,6 +83,22 @@ def memory_table(args: argparse.Namespace, family: str) -> None:
         row(label(case), *cells)
 
 
+def processes_table(args: argparse.Namespace, family: str) -> None:
+    columns = ["Two threads", "Two executors", "Ratio", "Three executors", "One killed halfway", "Ratio"]
+    table(f"Executor processes: the {family} family, {args.megabytes} MB", "Workload", *columns)
+    for case in chosen_cases(args, family):
+        entrants = {
+            "threads": vonk_on(case, "local[2]", 6),
+            "two": vonk_on(case, PROCESSES, 6),
+            "three": vonk_on(case, THREE_PROCESSES, 6),
+        }
+        threads, two, three = race(case, entrants, args.megabytes, args.runs, args.data).values()
+        entrants = {"calm": entrants["three"], "loss": vonk_on(case, THREE_PROCESSES, 6, three.seconds / 2)}
+        calm, loss = race(case, entrants, args.megabytes, args.runs, args.data).values()
+        pairs = ((seconds(a), seconds(b), f"{b.seconds / a.seconds:.2f}x") for a, b in ((threads, two), (calm, loss)))
+        row(label(case), *(cell for pair in pairs for cell in pair))
+
+
 def run_or_exit(command: Command) -> Run:
     run = measure(command)
     if run.status:
@@ -114,7 +131,7 @@ def operators_table() -> None:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    tables = ("workloads", "memory", "operators", "scheduling")
+    tables = ("workloads", "memory", "processes", "operators", "scheduling")
     workloads = tuple(dict.fromkeys(case.workload for case in CASES))
     for name, choices in ("tables", tables), ("workloads", workloads), ("families", FAMILIES):
         parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices, help="only these")
@@ -133,7 +150,7 @@ def main() -> None:
     print(f"{len(os.sched_getaffinity(0))} cores. Times are of the whole process, the median of {args.runs} runs.")
     if not args.vonk_only:
         print(", ".join(f"{name} {version(name.lower())}" for name in PEERS) + ".")
-    for name, print_table in ("workloads", workloads_table), ("memory", memory_table):
+    for name, print_table in ("workloads", workloads_table), ("memory", memory_table), ("processes", processes_table):
         for family in args.families if name in args.tables else ():
             print_table(args, family)
     if "operators" in args.tables:

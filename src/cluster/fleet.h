@@ -22,6 +22,7 @@ typedef struct {
     char *address, *host;
     uint32_t messages; /* that have come from it */
     int64_t silent_ms, joined_ms;
+    bool has_reported;
     uint64_t named_in; /* the last list of locations that gave its address */
 
     /* Under the fleet's lock. */
@@ -57,7 +58,7 @@ typedef struct {
     /* The service thread's own. */
     int32_t next_id;
     VONK_VEC(int32_t) empty_seats;
-    int32_t failed_starts; /* since a task last reported */
+    int32_t failed_starts; /* since an executor last reported its first task */
     vonk_error last_failure;
     bool said_no_more;
     uint64_t lists_written;

@@ -30,7 +30,8 @@ static void take_report(const request *asked) {
         pthread_mutex_lock(&fleet->lock);
         vonk_idmap_remove(&asked->member->tasks, (uint64_t)asked->head->task_id);
         pthread_mutex_unlock(&fleet->lock);
-        fleet->failed_starts = 0;
+        if (!asked->member->has_reported) fleet->failed_starts = 0;
+        asked->member->has_reported = true;
         fleet->backend.events.task_ended(fleet->backend.events.owner, asked->head->task_id, &report);
     }
     vonk_task_report_free(&report);

@@ -1,0 +1,1 @@
+set(threaded TRUE)
