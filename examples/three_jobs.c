@@ -44,8 +44,10 @@ VONK_MAP(twice, int64_t, int64_t);
 static void print_job(const vonk_progress *event) {
     printf("job %d starts\n", (int)event->job_id);
     for (const vonk_progress_stage *stage = event->stages; stage < event->stages + event->stage_count; stage++) {
-        printf("  Stage%d is a %s stage of %d tasks", (int)stage->id, stage->is_map ? "map" : "result", (int)stage->tasks);
-        for (size_t i = 0; i < stage->parent_count; i++) printf("%s Stage%d", i ? "," : ", after", (int)stage->parents[i]);
+        printf("  Stage%d is a %s stage of %d tasks", (int)stage->id, stage->is_map ? "map" : "result",
+               (int)stage->tasks);
+        for (size_t i = 0; i < stage->parent_count; i++)
+            printf("%s Stage%d", i ? "," : ", after", (int)stage->parents[i]);
         printf("\n");
     }
 }
