@@ -140,7 +140,8 @@ static void stages_survive_damage(void **state) {
     Env env = {{words, 2}, {shared.at + 1, 2}, {true, words[2]}};
     vonk_rdd *lines = vonk_map(vonk_text_file(ctx, VONK_SOURCE_DIR "/LICENSE", 3), measure_fn(env));
     vonk_rdd *pairs = vonk_parallelize(ctx, vonk_span_Pair((Pair[]){{1, 2}, {3, 4}}, 2), 2);
-    vonk_rdd *all = vonk_union_all((vonk_rdd *[]){lines, pairs, vonk_reduce_by_key(pairs, add_fn(), VONK_AUTO), lines}, 4);
+    vonk_rdd *all =
+        vonk_union_all((vonk_rdd *[]){lines, pairs, vonk_reduce_by_key(pairs, add_fn(), VONK_AUTO), lines}, 4);
     vonk_rdd *some = vonk_cache(vonk_sample(vonk_prune_partitions(all, is_odd_fn()), false, 0.5, 1));
     const vonk_shuffle *shuffle = vonk_reduce_by_key(some, add_fn(), vonk_hashed(3))->node->deps->shuffle;
     vonk_action fold = {VONK_ACTION_FOLD, shuffle->combiner.merge, .accumulator = shuffle->key};
@@ -285,7 +286,8 @@ static void chunks_of_any_size_survive_damage(void **state) {
     for (size_t chunk_bytes = 5; chunk_bytes < 1000; chunk_bytes *= 8) {
         vonk_sender sender = {0};
         for (size_t i = 0, offset = 0; i < VONK_LENGTH(segment_bytes); offset += segment_bytes[i++])
-            assert_true(vonk_segments_add(&sender.segments, (vonk_segment){block, offset, segment_bytes[i], (int32_t)i, 7}));
+            assert_true(
+                vonk_segments_add(&sender.segments, (vonk_segment){block, offset, segment_bytes[i], (int32_t)i, 7}));
         vonk_wire_out chunks = {0};
         do {
             vonk_wire_out chunk = {0};
@@ -302,9 +304,12 @@ static void chunks_of_any_size_survive_damage(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(no_damaged_message_passes_its_checksum), cmocka_unit_test(stages_survive_damage),
-        cmocka_unit_test(reports_survive_damage), cmocka_unit_test(small_bodies_survive_damage),
-        cmocka_unit_test(locations_survive_damage), cmocka_unit_test(chunks_of_any_size_survive_damage),
+        cmocka_unit_test(no_damaged_message_passes_its_checksum),
+        cmocka_unit_test(stages_survive_damage),
+        cmocka_unit_test(reports_survive_damage),
+        cmocka_unit_test(small_bodies_survive_damage),
+        cmocka_unit_test(locations_survive_damage),
+        cmocka_unit_test(chunks_of_any_size_survive_damage),
     };
     return cmocka_run_group_tests(tests, open_context, stop_context);
 }

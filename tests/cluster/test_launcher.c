@@ -33,7 +33,8 @@ static pid_t start_process(const char *role, const char *invitation) {
 static vonk_status spawn(vonk_launcher *self, const char *invitation, pid_t *pid, vonk_error *err) {
     (void)self;
     if (!seen.spawned++) vonk_invitation_parse(invitation, &seen.invitation, err);
-    return seen.role && (*pid = start_process(seen.role, invitation)) ? VONK_OK : vonk_error_set(err, VONK_EIO, "no room");
+    return seen.role && (*pid = start_process(seen.role, invitation)) ? VONK_OK
+                                                                      : vonk_error_set(err, VONK_EIO, "no room");
 }
 
 static int reap(vonk_launcher *self, pid_t pid) {
@@ -163,7 +164,8 @@ static int misbehave(const char *role, const char *text) {
     vonk_error error;
     vonk_link link;
     vonk_net *net = vonk_net_open(&error);
-    if (!net || vonk_invitation_parse(text, &invitation, &error) || vonk_link_open(&link, net, invitation.address, &error))
+    if (!net || vonk_invitation_parse(text, &invitation, &error) ||
+        vonk_link_open(&link, net, invitation.address, &error))
         return 1;
     vonk_build_id build = strcmp(role, "stranger") != 0 ? vonk_engine_build_id() : (vonk_build_id){"0123"};
     vonk_wire_out message = vonk_message_begin(VONK_MSG_HELLO, -1, 0);

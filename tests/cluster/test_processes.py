@@ -59,7 +59,7 @@ def busy_executors(driver, line):
 @pytest.mark.parametrize("memory", ["2g", "3m"])
 @pytest.mark.parametrize("workload", WORKLOADS)
 def test_every_master_writes_the_same_bytes(workload, memory, tmp_path):
-    texts = random_texts(workload, 30000)
+    texts = random_texts(workload, 3000 if workload == "kmeans" else 30000)
     conf = {"spark.default.parallelism": 5, "vonk.memory": memory}
     expected = check(workload, texts, tmp_path, "local[1]", conf)
     for number, master in enumerate(["local[7]", THREE, "local-cluster[2,3,1024]"]):

@@ -34,7 +34,9 @@ def test_the_program_gets_its_arguments_and_gives_the_exit_status():
 
 def test_flags_beat_conf_which_beats_the_file(tmp_path):
     file = tmp_path / "defaults.conf"
-    file.write_text("# note\nspark.master  local\nspark.app.name=file\nspark.a : one \\\n  two \nspark.b=\\u00e9\\t!\r\nspark.c")
+    file.write_text(
+        "# note\nspark.master  local\nspark.app.name=file\nspark.a : one \\\n  two \nspark.b=\\u00e9\\t!\r\nspark.c"
+    )
     flags = ["--master=local[2]", "-c", "spark.master=local[3]", "--conf", "spark.app.name=a=b"]
     assert settings_from(*flags, "--properties-file", file) == {
         "spark.master": "local[2]",

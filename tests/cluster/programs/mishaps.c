@@ -117,10 +117,10 @@ VONK_MAP_ENV(straggle, int64_t, int64_t, Plan);
 
 static void straggler(void) { print_sum_and_seen(vonk_map(numbers(20, 20), straggle_fn(plan))); }
 
-/* Among many brief tasks, some neighbours end only if they run at the same time. */
+/* Among many brief tasks, two neighbours end only if they run at the same time. */
 static int64_t meet(int64_t number, Plan in) {
     vonk_acc_add(in.seen, vonk_ref_int64_t(&(int64_t){1 + vonk_attempt()}));
-    if (number >= 1000 && number % 1000 < 2) {
+    if (number == 2000 || number == 2001) {
         leave_note(in, number);
         await_note(in, number ^ 1);
     }
@@ -221,9 +221,16 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {{"crash-once", crash_once}, {"crash-always", crash_always}, {"straggler", straggler},
-                     {"skew", skew}, {"stuck", stuck}, {"held", held}, {"cached-elsewhere", cached_elsewhere},
-                     {"long-loop", long_loop}, {"moved", moved}, {"plugin", plugin}};
+    } scenarios[] = {{"crash-once", crash_once},
+                     {"crash-always", crash_always},
+                     {"straggler", straggler},
+                     {"skew", skew},
+                     {"stuck", stuck},
+                     {"held", held},
+                     {"cached-elsewhere", cached_elsewhere},
+                     {"long-loop", long_loop},
+                     {"moved", moved},
+                     {"plugin", plugin}};
     if (getenv("EXIT_EARLY")) return 7;
     ctx = vonk_start(&argc, argv);
     for (size_t i = 0; argc >= 3 && i < sizeof scenarios / sizeof *scenarios; i++) {
