@@ -1,5 +1,6 @@
 #include "codec.h"
 
+#include "dates.h"
 #include "group.h"
 #include "shapes.h"
 
@@ -86,6 +87,8 @@ static PyObject *read_value(vonk_str *in, size_t depth) {
     case VONK_PY_ASCII: return vonk_py_ascii(head.bytes);
     case VONK_PY_TEXT: return PyUnicode_DecodeUTF8(head.bytes.at, (Py_ssize_t)head.bytes.len, "surrogatepass");
     case VONK_PY_BYTES: return vonk_py_bytes(head.bytes);
+    case VONK_PY_DATE:
+    case VONK_PY_DATETIME: return vonk_py_date_of(head);
     case VONK_PY_PICKLE: return read_pickle(head.bytes);
     case VONK_PY_DAMAGED: return damaged();
     default: return read_container(head, in, depth + 1);

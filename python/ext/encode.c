@@ -1,6 +1,7 @@
 #include "codec.h"
 
 #include "base/idmap.h"
+#include "dates.h"
 #include "group.h"
 #include "shapes.h"
 
@@ -147,12 +148,12 @@ static bool put_instance(walk *w, PyObject *value) {
     vonk_py_shaped shaped;
     if (!vonk_py_shape_of(value, &shaped)) return false;
     if (shaped.tag == VONK_PY_PICKLE) return put_pickle(w->out, value);
-    bool is_tuple = shaped.tag == VONK_PY_NAMED_TUPLE;
-    size_t count = (size_t)(is_tuple ? Py_SIZE(value) : PyDict_GET_SIZE(shaped.attributes));
+    bool is_dict = PyDict_CheckExact(shaped.fields);
+    size_t count = (size_t)(is_dict ? PyDict_GET_SIZE(shaped.fields) : Py_SIZE(shaped.fields));
     bool put = vonk_py_put_head(w->out, shaped.tag, count) &&
                vonk_py_put_raw(w->out, (vonk_str){(const char *)&shaped.shape, sizeof shaped.shape}) &&
-               (is_tuple ? put_items(w, value) : put_entries(w, shaped.attributes, false));
-    Py_XDECREF(shaped.attributes);
+               (is_dict ? put_entries(w, shaped.fields, false) : put_items(w, shaped.fields));
+    Py_DECREF(shaped.fields);
     return put;
 }
 
@@ -182,7 +183,10 @@ static bool put_value(walk *w, PyObject *value) {
     if (PyFloat_CheckExact(value)) return vonk_py_put_float(out, PyFloat_AS_DOUBLE(value));
     if (value == Py_None) return put_tag(out, VONK_PY_NONE);
     if (PyBytes_CheckExact(value)) return put_sized(out, VONK_PY_BYTES, vonk_py_view(value));
-    if (!PyBool_Check(value)) return put_compound(w, value);
+    if (!PyBool_Check(value)) {
+        vonk_py_head date = vonk_py_date_head(value);
+        return date.kind ? put_sized(out, date.kind, date.bytes) : put_compound(w, value);
+    }
     out->ambiguous = true;
     return put_tag(out, value == Py_True ? VONK_PY_BOOL : VONK_PY_FALSE);
 }

@@ -16,6 +16,8 @@ typedef enum {
     VONK_PY_ASCII,
     VONK_PY_TEXT, /* UTF-8 with surrogates, and not all ASCII */
     VONK_PY_BYTES,
+    VONK_PY_DATE, /* these two hold Python's own bytes, which are in order and decide the hash */
+    VONK_PY_DATETIME,
     VONK_PY_TUPLE,
     VONK_PY_NAMED_TUPLE,
     VONK_PY_LIST,
@@ -49,6 +51,8 @@ static inline bool vonk_py_has_items(vonk_py_tag kind) { return kind >= VONK_PY_
 static inline bool vonk_py_is_tuple(vonk_py_tag kind) { return kind == VONK_PY_TUPLE || kind == VONK_PY_NAMED_TUPLE; }
 static inline bool vonk_py_is_number(vonk_py_tag kind) { return kind >= VONK_PY_BOOL && kind <= VONK_PY_FLOAT; }
 static inline bool vonk_py_is_text(vonk_py_tag kind) { return kind == VONK_PY_ASCII || kind == VONK_PY_TEXT; }
+/* Whether it has `bytes` that are in the values' order. */
+static inline bool vonk_py_is_string(vonk_py_tag kind) { return kind >= VONK_PY_ASCII && kind <= VONK_PY_DATETIME; }
 
 static inline vonk_str vonk_py_take(vonk_str *in, size_t len) {
     vonk_str front = {in->at, len};

@@ -84,6 +84,8 @@ static Py_hash_t hash_natively(vonk_str *in, size_t depth) {
     case VONK_PY_FLOAT: return isnan(head.real) ? 0 : _Py_HashDouble(NULL, head.real);
     case VONK_PY_ASCII:
     case VONK_PY_BYTES:
+    case VONK_PY_DATE:
+    case VONK_PY_DATETIME:
         return head.bytes.len ? never_minus_one(PyHash_GetFuncDef()->hash(head.bytes.at, (Py_ssize_t)head.bytes.len))
                               : 0;
     default: break;

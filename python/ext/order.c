@@ -35,6 +35,8 @@ static int compare_natively(vonk_str *a, vonk_str *b, size_t depth) {
     switch (family_of(left.kind)) {
     case VONK_PY_NONE: return depth ? 0 : UNDECIDED; /* a sequence passes over equal items */
     case VONK_PY_TEXT:
+    case VONK_PY_DATE:
+    case VONK_PY_DATETIME:
     case VONK_PY_BYTES: return vonk_compare_strs(left.bytes, right.bytes);
     case VONK_PY_FLOAT: {
         number x = number_of(left), y = number_of(right);
@@ -123,7 +125,7 @@ static bool spell(speller *out, vonk_py_head head, vonk_str *in, size_t depth) {
         uint16_t rest = __builtin_bswap16((uint16_t)(n.rest + 0x8000));
         put(out, &word, sizeof word);
         put(out, &rest, sizeof rest);
-    } else if (family == VONK_PY_TEXT || family == VONK_PY_BYTES) {
+    } else if (vonk_py_is_string(family)) {
         spell_bytes(out, head.bytes);
     } else if ((family == VONK_PY_TUPLE || family == VONK_PY_LIST) && depth <= VONK_PY_MAX_DEPTH) {
         out->family += head.count << 8;
@@ -139,7 +141,7 @@ static bool spell(speller *out, vonk_py_head head, vonk_str *in, size_t depth) {
 uint64_t vonk_py_key_spell(const void *key, char *room, size_t room_bytes, vonk_str *spelled) {
     vonk_str in = *(const vonk_str *)key;
     vonk_py_head head = vonk_py_read_head(&in);
-    if (vonk_py_is_text(head.kind) || head.kind == VONK_PY_BYTES) {
+    if (vonk_py_is_string(head.kind)) {
         *spelled = head.bytes;
         return family_of(head.kind);
     }

@@ -1,11 +1,11 @@
 #include "shapes.h"
 
 /* The values of _records.Form. */
-enum { PICKLED, NAMED_TUPLE, ROW, OBJECT };
+enum { PICKLED, NAMED_TUPLE, ROW, OBJECT, REMADE };
 
 /* What a class's last instance looked like. */
 typedef struct {
-    PyObject *class, *names; /* `names` is a tuple, or None if instances have no attributes */
+    PyObject *class, *names; /* as in _records.Shape */
     long form;
     uint32_t number;
 } shape;
@@ -61,30 +61,41 @@ static bool has_fields(PyObject *dict, PyObject *names) {
     return true;
 }
 
+/* Whether the entry goes for all instances of the class. */
+static bool settles(const shape *known, PyObject *class) {
+    return known->class == class && (known->form == REMADE || (known->form == PICKLED && known->names == Py_None));
+}
+
 /* `dict` is NULL if the instance cannot have one. */
 static bool fits(const shape *known, PyObject *class, PyObject *dict) {
-    if (known->class != class) return false;
-    if (known->form == PICKLED) return known->names == Py_None;
+    if (known->class != class || known->form == PICKLED) return false;
     if (!dict) return known->form == NAMED_TUPLE;
     return known->form == OBJECT ? has_names(dict, known->names) : has_fields(dict, known->names);
 }
 
+static bool take_apart(const shape *known, PyObject *instance, vonk_py_shaped *shaped) {
+    uint32_t number = known->number;
+    PyObject *take = Py_NewRef(PyTuple_GET_ITEM(known->names, 0)), *fields = PyObject_CallOneArg(take, instance);
+    Py_DECREF(take);
+    if (!fields || !PyTuple_CheckExact(fields)) return vonk_py_done(fields);
+    *shaped = (vonk_py_shaped){VONK_PY_OBJECT, number, fields};
+    return true;
+}
+
 bool vonk_py_shape_of(PyObject *instance, vonk_py_shaped *shaped) {
     static vonk_py_import shape_of = {VONK_PY_RECORDS, "shape_of", NULL};
-    PyTypeObject *class = Py_TYPE(instance);
+    PyObject *class = (PyObject *)Py_TYPE(instance), *dict = NULL;
     shape *known = &by_class[vonk_mix((uintptr_t) class) % VONK_LENGTH(by_class)];
     *shaped = (vonk_py_shaped){.tag = VONK_PY_PICKLE};
-    if (!PyType_HasFeature(class, Py_TPFLAGS_HEAPTYPE) ||
-        (known->form == PICKLED && fits(known, (PyObject *)class, NULL)))
-        return true;
-    PyObject *dict = NULL;
-    if (class->tp_dictoffset && !(dict = PyObject_GenericGetDict(instance, NULL))) return false;
-    bool found = fits(known, (PyObject *)class, dict) || remember(known, vonk_py_call(&shape_of, "(O)", instance));
-    if (found && known->form == OBJECT) {
-        *shaped = (vonk_py_shaped){VONK_PY_OBJECT, known->number, dict};
-        return true;
-    }
-    if (found && known->form != PICKLED) *shaped = (vonk_py_shaped){VONK_PY_NAMED_TUPLE, known->number, NULL};
+    bool found = settles(known, class);
+    if (!found && Py_TYPE(instance)->tp_dictoffset && !(dict = PyObject_GenericGetDict(instance, NULL))) return false;
+    found = found || fits(known, class, dict) || remember(known, vonk_py_call(&shape_of, "(O)", instance));
+    if (found && known->form == REMADE)
+        found = take_apart(known, instance, shaped);
+    else if (found && known->form == OBJECT)
+        *shaped = (vonk_py_shaped){VONK_PY_OBJECT, known->number, Py_XNewRef(dict)};
+    else if (found && known->form != PICKLED)
+        *shaped = (vonk_py_shaped){VONK_PY_NAMED_TUPLE, known->number, Py_NewRef(instance)};
     Py_XDECREF(dict);
     return found;
 }
@@ -118,7 +129,9 @@ PyObject *vonk_py_instance_of(uint32_t number, PyObject *fields) {
     if ((!entry->class || entry->number != number) && !remember(entry, vonk_py_call(&numbered, "(I)", number)))
         return NULL;
     shape known = {Py_NewRef(entry->class), Py_NewRef(entry->names), entry->form, number};
-    PyObject *made = known.form == OBJECT ? new_object(&known, fields) : new_tuple(&known, fields);
+    PyObject *made = known.form == REMADE   ? PyObject_Call(PyTuple_GET_ITEM(known.names, 1), fields, NULL)
+                     : known.form == OBJECT ? new_object(&known, fields)
+                                            : new_tuple(&known, fields);
     clear(&known);
     return made;
 }

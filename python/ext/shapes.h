@@ -1,4 +1,5 @@
-/* Instances that travel as their bare fields: namedtuples, Rows, dataclasses and other plain objects. A shape is a
+/* Instances that travel as their bare fields: namedtuples, Rows, dataclasses, other plain objects, and those
+ * that a call can make again from a few values. A shape is a
  * class and the names of those fields. vonk/_records.py decides what is plain and numbers the shapes; this caches it.
  */
 #ifndef VONK_PY_SHAPES_H
@@ -9,7 +10,7 @@
 typedef struct {
     vonk_py_tag tag; /* NAMED_TUPLE, OBJECT, or PICKLE if it is not plain */
     uint32_t shape;
-    PyObject *attributes; /* OBJECT: a new reference to its dict */
+    PyObject *fields; /* unless PICKLE: a new reference to a tuple, or to a dict whose values they are */
 } vonk_py_shaped;
 
 bool vonk_py_shape_of(PyObject *instance, vonk_py_shaped *shaped);

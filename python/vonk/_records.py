@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 from cloudpickle import cloudpickle as _tracking
 
-from vonk import _engine
+from vonk import _engine, _remaking
 from vonk.row import Row
 
 _MOST_SHAPES_OF_A_CLASS = 64
@@ -35,11 +35,16 @@ class Form(enum.IntEnum):
     NAMED_TUPLE = 1
     ROW = 2
     OBJECT = 3
+    REMADE = 4
+
+
+class _Plain:
+    """Its instances have room for nothing but attributes."""
 
 
 class Shape(NamedTuple):
     cls: type
-    names: tuple[str, ...] | None
+    names: Any  # a tuple, or None if instances have no attributes; for REMADE, a _remaking.Way
     form: Form
     number: int
 
@@ -61,17 +66,20 @@ def _inherits(cls: type, base: type, names: tuple[str, ...]) -> bool:
     return all(getattr(cls, name, None) is getattr(base, name, None) for name in names)
 
 
-def _form_of(cls: type) -> Form:
+def _form_of(instance: object) -> Form:
     """Fields will do where pickle would restore no more than those."""
+    cls = type(instance)
     if cls is Row:
         return Form.ROW
-    if not _inherits(cls, object, _PICKLING_HOOKS) or cls in copyreg.dispatch_table:
+    if cls in copyreg.dispatch_table or isinstance(instance, type):
         return Form.PICKLED
+    if not _inherits(cls, object, _PICKLING_HOOKS):
+        return Form.REMADE if _remaking.suits(instance) else Form.PICKLED
     if issubclass(cls, tuple):
         return Form.NAMED_TUPLE if hasattr(cls, "_fields") and _inherits(cls, tuple, _COMPARISONS) else Form.PICKLED
     plain = _inherits(cls, object, ("__new__", "__getnewargs__")) and cls.__dictoffset__ != 0
-    has_slots = any(vars(base).get("__slots__") for base in cls.__mro__)
-    return Form.OBJECT if plain and not has_slots else Form.PICKLED
+    has_more = cls.__basicsize__ > _Plain.__basicsize__ or any(vars(base).get("__slots__") for base in cls.__mro__)
+    return Form.OBJECT if plain and not has_more else Form.PICKLED
 
 
 def _is_field(cls: type, name: object) -> bool:
@@ -84,9 +92,11 @@ def shape_of(instance: object) -> Shape:
     cls = type(instance)
     form = _forms.get(cls)
     if form is None:
-        form = _forms[cls] = _form_of(cls)
+        form = _forms[cls] = _form_of(instance)
     if form is Form.PICKLED:
         return Shape(cls, None, form, 0)
+    if form is Form.REMADE:
+        return _by_content.get((cls, None)) or _numbered(cls, None, form)
     attributes = vars(instance) if cls.__dictoffset__ else {}
     names: Any = tuple(attributes) if attributes or form is Form.OBJECT else None
     if form is not Form.OBJECT and attributes:
@@ -107,6 +117,12 @@ def _tracking_id(cls: type) -> str | None:
     return None if _tracking._should_pickle_by_reference(cls) else str(_tracking._get_or_create_tracker_id(cls))
 
 
+def _shape(cls: type, names: tuple[str, ...] | None, form: Form, number: int) -> Shape:
+    if form is Form.REMADE:
+        return Shape(cls, _remaking.way_for(cls), form, number)
+    return Shape(cls, names and tuple(map(sys.intern, names)), form, number)
+
+
 def _numbered(cls: type, names: tuple[str, ...] | None, form: Form) -> Shape:
     tracking_id = _tracking_id(cls)
     identity = ascii((tracking_id or (cls.__module__, cls.__qualname__), names, int(form))).encode()
@@ -114,7 +130,7 @@ def _numbered(cls: type, names: tuple[str, ...] | None, form: Form) -> Shape:
     if number is None:
         number = _engine.number_shape(identity, pickle.dumps((tracking_id, cloudpickle.dumps(cls), names, int(form))))
         assert number is not None
-    shape = _by_content[cls, names] = Shape(cls, names, form, int.from_bytes(number, "little"))
+    shape = _by_content[cls, names] = _shape(cls, names, form, int.from_bytes(number, "little"))
     _by_number[shape.number] = shape
     _shape_counts[cls] = _shape_counts.get(cls, 0) + 1
     return shape
@@ -129,7 +145,7 @@ def shape_numbered(number: int) -> Shape:
     tracking_id, pickled, names, form = pickle.loads(definition)
     # Loading a class that is here already would replace its methods, and with them their globals.
     cls = _tracking._DYNAMIC_CLASS_TRACKER_BY_ID.get(tracking_id or "") or pickle.loads(pickled)
-    shape = _by_number[number] = Shape(cls, names and tuple(map(sys.intern, names)), Form(form), number)
+    shape = _by_number[number] = _shape(cls, names, Form(form), number)
     return shape
 
 

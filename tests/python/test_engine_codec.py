@@ -1,0 +1,118 @@
+"""Values come back from the engine's encoding as they went in."""
+
+import collections
+import gc
+import random
+import sys
+import threading
+from typing import Any
+
+import engine_values as values
+import pytest
+from engine_values import shown
+from vonk import Row, SparkContext
+from vonk._engine import EngineError, decode, encode
+
+
+def copied(value: Any) -> Any:
+    return decode(encode(value))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_mixed_values_round_trip(seed: int) -> None:
+    rng = random.Random(seed)
+    for _ in range(300):
+        value = values.value(rng)
+        assert shown(copied(value)) == shown(value)
+
+
+def test_values_survive_workers_shuffles_and_the_cache(sc: SparkContext) -> None:
+    rng = random.Random(7)
+    data = list(enumerate(values.value(rng) for _ in range(300)))
+    moved = sc.parallelize(data, 3).map(lambda pair: pair).partitionBy(2).mapValues(lambda v: v).cache()
+    for _ in range(2):
+        assert shown(sorted(moved.collect(), key=lambda pair: pair[0])) == shown(data)
+
+
+def test_sharing_and_cycles_inside_a_record_are_kept() -> None:
+    shared: list[Any] = []
+    first, second = copied((shared, [shared]))
+    assert second[0] is first
+    many = [[i] for i in range(100)]
+    back = copied(many + many)
+    assert back[99] is back[199]
+    shared.append(shared)
+    back = copied(shared)
+    assert back[0] is back
+
+
+def test_deep_and_doubling_values_stay_small() -> None:
+    deep: Any = ()
+    doubling: Any = ()
+    for _ in range(100):
+        deep, doubling = [deep], (doubling, doubling)
+    assert copied(deep) == deep
+    assert len(encode(doubling)) < 2000
+
+
+def test_instances_of_one_class_may_differ_in_attributes() -> None:
+    class Bag:
+        @property
+        def hidden(self) -> int:
+            return 0
+
+    class Tagged(collections.namedtuple("Tagged", "a")):
+        pass
+
+    for names in [[], ["a"], ["a", "b"], ["b", "a"], ["hidden"], [1], *([f"n{i}"] for i in range(100)), ["a"]]:
+        for instance in Bag(), Tagged(1), Row(x=1):
+            vars(instance).update(dict.fromkeys(names, 5))
+            back = copied(instance)
+            assert type(back) is type(instance)
+            if not isinstance(instance, Row):
+                assert list(vars(back).items()) == list(vars(instance).items())
+
+
+def test_numpy_values_round_trip() -> None:
+    np = pytest.importorskip("numpy")
+    grid = np.arange(6).reshape(2, 3)
+    arrays = [grid, grid.T, grid.astype(">f4"), np.zeros((0, 2)), np.array(1.5), np.array(["a"]), np.array([None])]
+    for value in [*arrays, np.float32(0.1), np.float64(2), np.uint64(2**64 - 1), np.bool_(True), np.str_("a")]:
+        back = copied(value)
+        assert (type(back), back.dtype, back.shape, back.tolist()) == (
+            type(value),
+            value.dtype,
+            value.shape,
+            value.tolist(),
+        )
+    assert copied(grid).flags.writeable
+
+
+def test_what_pickle_refuses_is_refused() -> None:
+    for value in threading.Lock(), (x for x in "a"), values.Place(threading.Lock(), 1):
+        with pytest.raises(TypeError, match="pickle"):
+            encode([value])
+
+
+def test_a_cut_value_is_an_error() -> None:
+    whole = encode((1, 2**40, 1.5, "é", "a" * 200, [None, {"k": b"v"}], values.Point(1, 2)))
+    for end in range(len(whole)):
+        with pytest.raises(EngineError, match="damaged"):
+            decode(whole[:end])
+
+
+def test_the_codec_leaks_no_objects() -> None:
+    rng = random.Random(3)
+    data = [values.value(rng) for _ in range(60)]
+
+    def blocks_after(rounds: int) -> int:
+        for _ in range(rounds):
+            for value in data:
+                copied(value)
+                with pytest.raises(TypeError):
+                    encode([value, threading.Lock()])
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    before = blocks_after(2)
+    assert blocks_after(10) - before < 200
