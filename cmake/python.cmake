@@ -35,3 +35,11 @@ file(MAKE_DIRECTORY ${package})
 foreach(entry IN LISTS package_entries)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/vonk/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
+
+# pip does this for an installed package. Where Python may not cache bytecode, compiling would double the start-up time.
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/python/vonk python/vonk/*.py)
+list(TRANSFORM modules PREPEND ${package}/)
+add_custom_command(OUTPUT python/compiled DEPENDS ${modules} COMMENT "Compiling the Python package"
+                   COMMAND Python::Interpreter -m compileall -q ${modules}
+                   COMMAND ${CMAKE_COMMAND} -E touch python/compiled)
+add_custom_target(bytecode ALL DEPENDS python/compiled)

@@ -1,39 +1,22 @@
 """Spark's RDDs without the JVM. The names are PySpark's: `from vonk import SparkContext`."""
 
-from vonk.accumulators import Accumulator, AccumulatorParam
-from vonk.broadcast import Broadcast
-from vonk.conf import SparkConf
-from vonk.context import SparkContext
-from vonk.files import SparkFiles
-from vonk.rdd import RDD, RDDBarrier
-from vonk.row import Row
-from vonk.serializers import CPickleSerializer, MarshalSerializer
-from vonk.status import SparkJobInfo, SparkStageInfo, StatusTracker
-from vonk.storagelevel import StorageLevel
-from vonk.taskcontext import BarrierTaskContext, BarrierTaskInfo, TaskContext
-from vonk.util import InheritableThread, inheritable_thread_target
 from vonk.version import VONK_VERSION
 
 __version__ = VONK_VERSION
-__all__ = [
-    "RDD",
-    "Accumulator",
-    "AccumulatorParam",
-    "BarrierTaskContext",
-    "BarrierTaskInfo",
-    "Broadcast",
-    "CPickleSerializer",
-    "InheritableThread",
-    "MarshalSerializer",
-    "RDDBarrier",
-    "Row",
-    "SparkConf",
-    "SparkContext",
-    "SparkFiles",
-    "SparkJobInfo",
-    "SparkStageInfo",
-    "StatusTracker",
-    "StorageLevel",
-    "TaskContext",
-    "inheritable_thread_target",
-]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vonk.public import *  # noqa: F403
+else:
+    # The names load on first use, so that `vonk submit` can start the workers before it imports the rest.
+    def __getattr__(name: str) -> object:
+        if name[:1].isupper() or name in ("__all__", "inheritable_thread_target"):
+            from vonk import public
+
+            globals().update({key: getattr(public, key) for key in (*public.__all__, "__all__")})
+        if name not in globals():
+            raise AttributeError(f"module 'vonk' has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*__getattr__("__all__"), *globals()})

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import NoReturn, overload
+from typing import TYPE_CHECKING, overload
 
-from vonk.errors import PySparkRuntimeError, refuse
+from vonk.errors import PySparkRuntimeError, refusing
 
 
 def submitted_settings() -> dict[str, str]:
@@ -78,9 +78,8 @@ class SparkConf:
         """Whether the key has a value."""
         return key in self._settings
 
-    @property
-    def _jconf(self) -> NoReturn:
-        refuse("SparkConf._jconf", "the JVM")
+    if not TYPE_CHECKING:
+        __getattr__ = refusing("_jconf")
 
     def _under(self, prefix: str) -> dict[str, str]:
         return {key.removeprefix(prefix): value for key, value in self._settings.items() if key.startswith(prefix)}

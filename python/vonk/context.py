@@ -15,7 +15,7 @@ from vonk.accumulators import Accumulator, AccumulatorParam
 from vonk.application import Application, call
 from vonk.broadcast import Broadcast
 from vonk.conf import SparkConf
-from vonk.errors import PySparkPicklingError, PySparkRuntimeError, refuse
+from vonk.errors import PySparkPicklingError, PySparkRuntimeError, refuse, refusing
 from vonk.paths import PathLike, local_path
 from vonk.serializers import CPickleSerializer
 from vonk.taskcontext import running_task
@@ -246,11 +246,7 @@ class SparkContext:
         return jvm.java_view(self)
 
     if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> NoReturn:
-            if name in ("_gateway", "profiler_collector", "show_profiles", "dump_profiles"):
-                refuse(f"SparkContext.{name}", "the JVM")
-            raise AttributeError(f"'SparkContext' object has no attribute {name!r}", name=name, obj=self)
+        __getattr__ = refusing("_gateway", "profiler_collector", "show_profiles", "dump_profiles")
 
     @classmethod
     def setSystemProperty(cls, key: str, value: str) -> NoReturn:

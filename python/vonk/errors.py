@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pickle
+from collections.abc import Callable
 from typing import NoReturn
 
 
@@ -77,3 +78,14 @@ class JobError(Py4JError):
 def refuse(what: str, needs: str, cure: str = "it runs RDD programs only") -> NoReturn:
     """Raises the error for something that is out of vonk's scope."""
     raise PySparkNotImplementedError(f"{what} needs {needs}, which vonk does not have: {cure}")
+
+
+def refusing(*names: str) -> Callable[[object, str], NoReturn]:
+    """A `__getattr__` that refuses these members. As properties they would trip any tool that lists all members."""
+
+    def missing(self: object, name: str) -> NoReturn:
+        if name in names:
+            refuse(f"{type(self).__name__}.{name}", "the JVM")
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}", name=name, obj=self)
+
+    return missing

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import sys
 
-from vonk import log
+_for_workers: tuple[str, list[str]] | None = None
 
 
 def _is_this_one(path: str) -> bool:
@@ -22,6 +21,8 @@ def other_python(variable: str) -> tuple[str, list[str]] | None:
         return None
     import shutil
     import subprocess
+
+    from vonk import log
 
     path = shutil.which(name)
     if path and _is_this_one(path):
@@ -46,10 +47,11 @@ def for_driver() -> str | None:
     return other[0] if other else None
 
 
-@functools.cache
 def for_workers() -> tuple[str, list[str]]:
     """Chosen once, since one fork server lasts as long as the driver. The path is empty for the driver's own."""
-    return other_python("PYSPARK_PYTHON") or (sys.executable, [])
+    global _for_workers
+    _for_workers = _for_workers or other_python("PYSPARK_PYTHON") or (sys.executable, [])
+    return _for_workers
 
 
 def worker_path() -> list[str]:

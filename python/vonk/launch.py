@@ -8,7 +8,7 @@ import sys
 from importlib.machinery import SourceFileLoader
 from types import ModuleType, TracebackType
 
-from vonk import _engine, interpreters
+from vonk import interpreters
 from vonk.conf import submitted_settings
 from vonk.errors import JobError, PySparkException
 from vonk.paths import local_path
@@ -31,7 +31,8 @@ def _py_file_paths() -> list[str]:
     return [os.path.dirname(path) if path.endswith(".py") else path for path in paths]
 
 
-def _run_script(path: str, arguments: list[str]) -> None:
+def run_script(path: str, arguments: list[str]) -> None:
+    sys.excepthook = _report
     sys.argv[:] = path, *arguments
     sys.path[:] = [os.path.dirname(os.path.realpath(path)), *_py_file_paths(), *sys.path]
     try:
@@ -40,7 +41,6 @@ def _run_script(path: str, arguments: list[str]) -> None:
     except OSError as error:
         print(f"vonk: cannot read {path}: {error.strerror}", file=sys.stderr)
         sys.exit(2)
-    _engine.start_workers()
     __import__("pyspark")
     script, path = ModuleType("__main__"), os.path.abspath(path)
     loader = SourceFileLoader("__main__", path)
@@ -49,7 +49,7 @@ def _run_script(path: str, arguments: list[str]) -> None:
     exec(compile(source, path, "exec", dont_inherit=True), vars(script))
 
 
-def _run_shell(startup: str) -> None:
+def run_shell(startup: str) -> None:
     import shlex
 
     front = os.environ.get("PYSPARK_DRIVER_PYTHON", "")
@@ -62,16 +62,3 @@ def _run_shell(startup: str) -> None:
         os.execvp(front, [front, *options])
     except OSError as error:
         sys.exit(f"vonk: cannot run PYSPARK_DRIVER_PYTHON={front}: {error.strerror}")
-
-
-def main(words: list[str]) -> None:
-    """`words` are `shell`, or `submit SCRIPT ARGUMENTS...`; `run` is `submit` in the interpreter that was chosen."""
-    hook = os.path.dirname(sys.argv[0])
-    sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(hook)]
-    sys.excepthook = _report
-    if words[0] == "shell":
-        _run_shell(os.path.join(hook, "vonk_shell.py"))
-    elif words[0] == "submit" and (python := interpreters.for_driver()):
-        os.execv(python, [python, sys.argv[0], "run", *words[1:]])
-    else:
-        _run_script(words[1], words[2:])

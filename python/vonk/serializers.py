@@ -47,5 +47,20 @@ class MarshalSerializer(Serializer):
         return marshal.loads(obj)
 
 
+class BatchedSerializer(Serializer):
+    """Wraps another serializer."""
+
+    def __init__(self, serializer: Serializer, batchSize: int = -1) -> None:
+        self.serializer = serializer
+        self.batchSize = batchSize
+
+    def dumps(self, obj: Any) -> bytes:
+        return self.serializer.dumps(obj)
+
+    def loads(self, obj: bytes) -> Any:
+        return self.serializer.loads(obj)
+
+
+AutoBatchedSerializer = BatchedSerializer
 CPickleSerializer = CloudPickleSerializer
 PickleSerializer = Serializer

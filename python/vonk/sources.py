@@ -75,7 +75,7 @@ def emptyRDD(self: SparkContext) -> RDD[Any]:
 def union(self: SparkContext, rdds: Sequence[RDD[T]]) -> RDD[T]:
     """The records of all these RDDs. If all have the same partitioner, matching partitions are joined."""
     first, *others = rdds or [self.emptyRDD()]
-    united = first._derive(lambda site, node, *nodes: node.union(site, nodes) if nodes else node, *others)
+    united = first._derive(lambda site, node, *nodes: node.union(site, nodes), *others)
     if first.partitioner and all(other.partitioner == first.partitioner for other in others):
         united.partitioner = first.partitioner if united._node().is_partitioned else None
     return united

@@ -10,7 +10,7 @@ _PACKAGE = os.path.dirname(__file__) + os.sep
 
 
 def is_ours(filename: str) -> bool:
-    return filename.startswith(_PACKAGE)
+    return filename.startswith(_PACKAGE) or "/cloudpickle/cloudpickle" in filename
 
 
 def call_site() -> tuple[str, str, int]:

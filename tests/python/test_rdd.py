@@ -60,7 +60,8 @@ def test_sorts_are_stable(sc, ascending):
     pairs = [(x * 37 % 11 - 5, x) for x in range(200)]
     rdd, by_size = sc.parallelize(pairs, 3), sorted(pairs, key=lambda pair: abs(pair[0]), reverse=not ascending)
     assert rdd.sortByKey(ascending, 4, abs).collect() == by_size
-    assert rdd.sortBy(lambda pair: abs(pair[0]), ascending).collect() == by_size
+    for count in (None, 1):
+        assert rdd.sortBy(lambda pair: abs(pair[0]), ascending, count).collect() == by_size
     within = rdd.repartitionAndSortWithinPartitions(2, int, ascending, abs)
     assert parts(within) == [[pair for pair in by_size if pair[0] % 2 == index] for index in (0, 1)]
     assert within.partitioner(3) == 1

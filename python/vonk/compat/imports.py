@@ -22,6 +22,7 @@ _REAL = {
     "pyspark.errors.exceptions.captured": "vonk.compat.exceptions",
     "pyspark.sql.utils": "vonk.compat.exceptions",
     "py4j.protocol": "vonk.compat.exceptions",
+    "pyspark.shell": "vonk.compat.shell",
     "pyspark.util": "vonk.util",
     "pyspark.version": "vonk.version",
     "findspark": "vonk.compat.findspark",
@@ -36,7 +37,21 @@ _PARTLY_REAL = {
     "pyspark.sql.types": "vonk.row",
 }
 _FOLDERS = ("pyspark.core", "pyspark.errors.exceptions")
-_ABSENT = ("sql", "ml", "mllib", "streaming", "pandas", "resource", "profiler", "testing", "java_gateway", "pipelines")
+_ABSENT = (
+    "sql",
+    "ml",
+    "mllib",
+    "streaming",
+    "pandas",
+    "resource",
+    "profiler",
+    "testing",
+    "java_gateway",
+    "pipelines",
+    "rddsampler",
+    "shuffle",
+    "join",
+)
 
 
 def _load(name: str) -> "ModuleType":

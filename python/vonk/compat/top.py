@@ -5,15 +5,15 @@ from __future__ import annotations
 import importlib
 from typing import Any
 
-import vonk
-from vonk import *  # noqa: F403
+from vonk import public
 from vonk.compat.placeholders import placeholder
+from vonk.public import *  # noqa: F403
 from vonk.version import SPARK_VERSION
 
 __version__ = SPARK_VERSION
 Profiler = placeholder("pyspark", "Profiler")
 BasicProfiler = placeholder("pyspark", "BasicProfiler")
-__all__ = [*vonk.__all__, "Profiler", "BasicProfiler", "__version__"]
+__all__ = [*public.__all__, "Profiler", "BasicProfiler", "__version__"]
 
 
 def _unchanged(f: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 from vonk import _engine
 from vonk._engine import portable_hash
 from vonk.application import call
-from vonk.errors import PySparkPicklingError, refuse
+from vonk.errors import PySparkPicklingError, refuse, refusing
 from vonk.rdd import fetching, narrow, numbers, reductions, sampling, saving, shuffles, storage
 from vonk.rdd.narrow import RDDBarrier
 from vonk.rdd.numbers import BoundedFloat
@@ -202,11 +202,7 @@ class RDD(Generic[T_co]):
         refuse("RDD.getResourceProfile", "the JVM")
 
     if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> NoReturn:
-            if name in ("_jrdd", "_jrdd_deserializer", "_to_java_object_rdd", "_reserialize"):
-                refuse(f"RDD.{name}", "the JVM")
-            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}", name=name, obj=self)
+        __getattr__ = refusing("_jrdd", "_jrdd_deserializer", "_to_java_object_rdd", "_reserialize")
 
     def _then(self, kind: int, function: Any, keeps_partitioner: bool = False, is_barrier: bool = False) -> RDD[Any]:
         """This RDD with one more narrow step. Nothing is pickled yet."""

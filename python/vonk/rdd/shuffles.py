@@ -211,7 +211,9 @@ def _of_key(keyfunc: Callable[[Any], Any], pair: Any) -> Any:
 def _sort(rdd: RDD[T], count: int | None, key: Callable[[T], Any] | None, ascending: bool) -> RDD[T]:
     if count == 0:
         return rdd
-    data, needs, _ = payloads.pack(key) if key else (None, (), None)
+    if count == 1:  # as in Spark, this needs no shuffle
+        rdd, count = rdd.coalesce(1), None
+    data, needs, _ = (None, (), None) if key is None else payloads.pack(key)
     return rdd._derive(lambda site, node: node.sort(site, count, data, not ascending), needs=needs)
 
 

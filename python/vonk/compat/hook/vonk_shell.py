@@ -1,8 +1,6 @@
 """The start-up file of `vonk shell`."""
 
-from vonk import SparkContext, __version__
-from vonk.compat.session import SparkSession
+from vonk.compat.shell import sc, spark
+from vonk.version import VONK_VERSION
 
-sc = SparkContext.getOrCreate()
-spark = SparkSession(sc)
-print(f"vonk {__version__} on {sc.master}, answering as PySpark {sc.version}. The SparkContext is `sc`.")
+print(f"vonk {VONK_VERSION} on {sc.master}, answering as PySpark {spark.version}. The SparkContext is `sc`.")
