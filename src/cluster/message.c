@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
+#include "base/checksum.h"
 #include "cluster/bodies.h"
 
 vonk_wire_out vonk_message_begin(vonk_message_kind kind, int64_t task_id, uint32_t call) {
@@ -22,7 +22,7 @@ vonk_wire_out vonk_reply_begin(const vonk_message_head *request, const vonk_erro
 }
 
 static uint64_t checksum_of(vonk_str bytes) {
-    return XXH3_64bits(bytes.at + sizeof(uint64_t), bytes.len - sizeof(uint64_t));
+    return vonk_checksum(bytes.at + sizeof(uint64_t), bytes.len - sizeof(uint64_t));
 }
 
 void vonk_message_seal(vonk_wire_out *message, int32_t sender, uint32_t sequence) {

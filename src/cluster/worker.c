@@ -1,6 +1,7 @@
 /* An executor process from joining to stopping. Its tasks run in the backend of local[N], which reports to us. */
 #include "cluster/worker.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -144,6 +145,9 @@ static vonk_status take_over_process(vonk_worker *worker, pid_t driver, vonk_err
     if (driver) prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (driver && (worker->driver_fd = vonk_process_watch(driver)) < 0)
         return vonk_error_errno(err, "finding the driver");
+    /* Or malloc would give the pages of each chunk back to the kernel, and fault them in again for the next. */
+    mallopt(M_MMAP_THRESHOLD, 4 * VONK_MIB);
+    mallopt(M_TRIM_THRESHOLD, 8 * VONK_MIB);
     /* Whole lines, so that those of several executors do not mix. */
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     return (crash_fd = vonk_crash_watch(err)) < 0 ? err->status : VONK_OK;

@@ -52,13 +52,19 @@ static vonk_sched_config scheduler_config(const vonk_settings *settings) {
     return config;
 }
 
+/* Keeping spent shuffles shortens a recovery, but every run then pays for fresh pages. */
+static size_t spent_shuffle_bytes(const vonk_settings *settings) {
+    if (settings->master.kind == VONK_MASTER_LOCAL) return 0;
+    return vonk_min((size_t)settings->master.executors * 128 * VONK_MIB, (size_t)settings->memory_bytes / 8);
+}
+
 vonk_status vonk_create_scheduler(vonk_ctx *ctx, vonk_error *err) {
     vonk_sched_config config = scheduler_config(&ctx->settings);
     vonk_pools pools = {0};
     const char *file = ctx->settings.allocation_file;
     vonk_status status = config.fair && file ? vonk_pools_read(file, &pools, err) : VONK_OK;
     config.local = !vonk_has_fleet(ctx);
-    config.spent_shuffle_bytes = vonk_min(config.spent_shuffle_bytes, (size_t)ctx->settings.memory_bytes / 8);
+    config.spent_shuffle_bytes = spent_shuffle_bytes(&ctx->settings);
     config.owner = ctx;
     config.act = act;
     config.listen = listen;

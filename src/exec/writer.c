@@ -1,7 +1,6 @@
 #include "exec/writer.h"
 
-#include <xxhash.h>
-
+#include "base/checksum.h"
 #include "record/codec.h"
 #include "record/move.h"
 #include "record/sorter.h"
@@ -145,7 +144,7 @@ static void flush(writer *self) {
     for (size_t i = first_segment; self->checksum && i < self->out->len; i++) {
         const vonk_segment *segment = &self->out->at[i];
         *self->checksum = vonk_mix(*self->checksum + (uint64_t)segment->partition) ^
-                          XXH3_64bits(bytes.at + segment->offset, segment->bytes);
+                          vonk_checksum(bytes.at + segment->offset, segment->bytes);
     }
     vonk_block *block = vonk_block_adopt(vonk_store_blocks(task->host->store), &bytes, task->error);
     if (!block) self->out->len = first_segment;
