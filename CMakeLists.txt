@@ -30,14 +30,14 @@ find_package(Threads REQUIRED)
 find_package(BZip2 REQUIRED) # Debian ships no pkg-config file for it
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libxxhash liblz4 zlib liblzma libzstd jansson expat)
-pkg_check_modules(ZMQ REQUIRED libzmq) # headers only: it is slow to load, so it is opened on first use
+pkg_check_modules(LAZY REQUIRED libzmq libcurl) # headers only: they are slow to load, so they are opened on first use
 # Loading libstdc++.so would cost every program a millisecond, for from_chars and to_chars alone.
 set(dependencies PkgConfig::LIBS BZip2::BZip2 Threads::Threads ${CMAKE_DL_LIBS} -l:libstdc++.a -static-libgcc m)
 
 # What code inside the project sees, beyond the public headers.
 add_library(internals INTERFACE)
 target_include_directories(internals INTERFACE include src)
-target_include_directories(internals SYSTEM INTERFACE ${ZMQ_INCLUDE_DIRS})
+target_include_directories(internals SYSTEM INTERFACE ${LAZY_INCLUDE_DIRS})
 target_compile_definitions(internals INTERFACE _GNU_SOURCE)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)

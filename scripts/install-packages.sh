@@ -3,7 +3,7 @@
 set -eu
 
 build="gcc g++ cmake ninja-build pkg-config libxxhash-dev liblz4-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev
-       libjansson-dev libexpat1-dev libzmq3-dev libcmocka-dev python3 python3-dev python3-cloudpickle"
+       libjansson-dev libexpat1-dev libzmq3-dev libcurl4-openssl-dev libcmocka-dev python3 python3-dev python3-cloudpickle"
 case "${1:-}" in
 build) wanted=$build ;;
 test) wanted="$build python3-pytest python3-numpy" ;;

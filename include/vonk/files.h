@@ -1,6 +1,7 @@
 /* Options for reading and writing files. Part of <vonk.h>. A zeroed struct means the defaults.
  *
  * An input path is a file, a folder, a glob (*, ?, [a-z], {a,b}), a file: URI, or several of these joined by commas.
+ * s3://BUCKET/KEY and s3a://BUCKET/KEY work in the same way, for output and checkpoints too: see docs/s3.md.
  * A path that exists as typed is taken literally. Folders and wildcards skip names that start with '.' or '_'. A file
  * that ends in .gz, .bz2, .xz or .zst is decompressed. docs/formats.md has the rules in full. */
 #ifndef VONK_FILES_H

@@ -145,6 +145,14 @@ static PyObject *set_checkpoint_dir(PyObject *self, PyObject *arguments) {
     return !engine ? NULL : status ? vonk_py_raise(&error) : Py_NewRef(Py_None);
 }
 
+static PyObject *set_s3_setting(PyObject *self, PyObject *arguments) {
+    const char *key = NULL, *value = NULL;
+    vonk_ctx *engine = engine_of(self);
+    if (!engine || !PyArg_ParseTuple(arguments, "ss", &key, &value)) return NULL;
+    vonk_error error;
+    return vonk_set_s3_setting(engine, key, value, &error) ? vonk_py_raise(&error) : Py_NewRef(Py_None);
+}
+
 static PyObject *post(PyObject *self, const char *name, const char *at, Py_ssize_t len) {
     if (!engine_of(self)) return NULL;
     bool posted = vonk_py_board_post(&((vonk_py_context *)self)->board, name, (vonk_str){at, (size_t)len});
@@ -217,6 +225,7 @@ static PyMethodDef methods[] = {
     {"setting", setting, METH_VARARGS, NULL},
     {"default_parallelism", default_parallelism, METH_NOARGS, NULL},
     {"set_log_level", set_log_level, METH_VARARGS, NULL},
+    {"set_s3_setting", set_s3_setting, METH_VARARGS, NULL},
     {"set_checkpoint_dir", set_checkpoint_dir, METH_VARARGS, NULL},
     {"parallelize", vonk_py_parallelize, METH_VARARGS, NULL},
     {"text_file", vonk_py_text_file, METH_VARARGS, NULL},

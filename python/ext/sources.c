@@ -113,17 +113,22 @@ PyObject *vonk_py_fixed_records(PyObject *self, PyObject *arguments) {
     return read_files(self, site, path, config, VONK_PY_FROM_TEXT, NULL, NULL);
 }
 
-PyObject *vonk_py_list_files(PyObject *Py_UNUSED(self), PyObject *arguments) {
+PyObject *vonk_py_list_files(PyObject *self, PyObject *arguments) {
     PyObject *path = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&", PyUnicode_FSConverter, &path)) return NULL;
+    vonk_ctx *engine = vonk_py_engine_of((vonk_py_context *)self);
+    if (!engine || !PyArg_ParseTuple(arguments, "O&", PyUnicode_FSConverter, &path)) return NULL;
+    vonk_s3_config s3 = {0};
     vonk_file_list files = {0};
     vonk_error error;
-    PyObject *list = vonk_list_files(PyBytes_AS_STRING(path), &files, &error) ? vonk_py_raise(&error) : PyList_New(0);
+    PyObject *list = vonk_list_files(PyBytes_AS_STRING(path), engine->graph.settings, &s3, &files, &error)
+                         ? vonk_py_raise(&error)
+                         : PyList_New(0);
     for (size_t i = 0; list && i < files.len; i++)
         if (!vonk_py_append(list, vonk_py_pair(PyUnicode_DecodeFSDefault(files.at[i].path),
                                                PyLong_FromUnsignedLongLong(files.at[i].bytes))))
             Py_CLEAR(list);
     vonk_file_list_free(&files);
+    vonk_s3_config_free(&s3);
     Py_DECREF(path);
     return list;
 }

@@ -237,6 +237,8 @@ class Context:
         """One of Spark's names, such as "WARN"."""
 
     def set_checkpoint_dir(self, path: str, /) -> None: ...
+    def set_s3_setting(self, key: str, value: str, /) -> None:
+        """Changes a spark.hadoop.fs.s3a.* setting, for paths that are listed or saved to from now on."""
 
     # Sources. Those that take a path list it now, so make them when the RDD is first needed.
     def parallelize(self, site: Site, slices: Iterable[Iterable[Any]], size_hint: int = 0, /) -> Node:

@@ -40,7 +40,9 @@ def server_command() -> tuple[list[bytes], list[bytes]]:
         *([] if home in path else [home]),
     ]
     environment = os.environb | {b"PYTHONHASHSEED": b"0"}
-    return [*map(os.fsencode, arguments)], [b"=".join(entry) for entry in environment.items()]
+    # `ps` shows what a process started with. Workers get these later, with their `surroundings`.
+    shown = [b"=".join(entry) for entry in environment.items() if not entry[0].startswith((b"AWS_", b"VONK_CONF_"))]
+    return [*map(os.fsencode, arguments)], shown
 
 
 def surroundings(settings: dict[str, str]) -> bytes:

@@ -16,7 +16,7 @@ from vonk.application import Application, call
 from vonk.broadcast import Broadcast
 from vonk.conf import SparkConf
 from vonk.errors import PySparkPicklingError, PySparkRuntimeError, refuse, refusing
-from vonk.paths import PathLike, local_path
+from vonk.paths import PathLike, engine_path, is_local, local_path
 from vonk.serializers import CPickleSerializer
 from vonk.taskcontext import running_task
 from vonk.tracebacks import call_site
@@ -223,10 +223,12 @@ class SparkContext:
 
     def setCheckpointDir(self, dirName: PathLike) -> None:
         """Chooses where `RDD.checkpoint` writes. Every executor must be able to reach it."""
-        folder = os.path.abspath(local_path(dirName))
-        os.makedirs(folder, exist_ok=True)
+        folder = engine_path(dirName)
+        if is_local(folder):
+            folder = os.path.abspath(local_path(folder))
+            os.makedirs(folder, exist_ok=True)
         call(self._application.engine.set_checkpoint_dir, folder)
-        self._checkpoint_dir = f"file:{folder}"
+        self._checkpoint_dir = f"file:{folder}" if is_local(folder) else folder
 
     def getCheckpointDir(self) -> str | None:
         """The URI of the checkpoint folder, if there is one."""

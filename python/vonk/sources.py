@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from vonk import _engine, hadoop
 from vonk.application import call
 from vonk.errors import JobError, PySparkValueError
-from vonk.paths import PathLike, engine_path
+from vonk.paths import PathLike, engine_path, is_local
 from vonk.rdd import RDD
 from vonk.rdd.partitioner import positive
 from vonk.rdd.plan import Plan
@@ -134,6 +134,8 @@ def _splits(sc: SparkContext, path: PathLike, asked: int | None) -> RDD[Any]:
     from vonk.formats.sequence_file import Split
 
     checked, least = engine_path(path), _least(sc, asked)
+    if not all(map(is_local, checked.split(","))):  # only the engine can read S3, and it hands over whole files
+        return sc.binaryFiles(checked, least).map(lambda file: Split(file[0], 0, len(file[1]), file[1]))
 
     def build(engine: _engine.Context, site: _engine.Site) -> _engine.Node:
         files = call(engine.list_files, checked)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <strings.h>
 
 #include "base/machine.h"
 #include "base/settings_values.h"
@@ -48,6 +49,17 @@ const vonk_setting_entry vonk_setting_table[] = {
     ENTRY("spark.network.timeout", MS, network_timeout_ms, "10s", .least = 1, .most = 1L << 48),
     ENTRY("spark.python.task.killTimeout", MS, kill_timeout_ms, "2s", .most = INT32_MAX),
 
+    ENTRY("spark.hadoop.fs.s3a.endpoint", TEXT, s3_endpoint, NULL),
+    ENTRY("spark.hadoop.fs.s3a.endpoint.region", TEXT, s3_region, NULL),
+    ENTRY("spark.hadoop.fs.s3a.path.style.access", CHOICE, s3_path_style, NULL, .choices = "false|true"),
+    ENTRY("spark.hadoop.fs.s3a.connection.ssl.enabled", FLAG, s3_ssl, "true"),
+    ENTRY("spark.hadoop.fs.s3a.access.key", TEXT, s3_access_key, NULL),
+    ENTRY("spark.hadoop.fs.s3a.secret.key", TEXT, s3_secret_key, NULL),
+    ENTRY("spark.hadoop.fs.s3a.session.token", TEXT, s3_session_token, NULL),
+    ENTRY("spark.hadoop.fs.s3a.aws.credentials.provider", TEXT, s3_provider, NULL),
+    ENTRY("spark.hadoop.fs.s3a.attempts.maximum", COUNT, s3_attempts, NULL, .most = INT32_MAX),
+    ENTRY("spark.hadoop.fs.s3a.connection.timeout", MS, s3_timeout_ms, "60s", .least = 1, .most = INT32_MAX),
+
     ENTRY("spark.eventLog.enabled", FLAG, event_log, "false"),
     ENTRY("spark.eventLog.dir", TEXT, event_log_dir, "/tmp/spark-events"),
     {0},
@@ -64,10 +76,32 @@ const char *vonk_settings_get(const vonk_settings *settings, const char *key) {
     return given ? given : find_entry(key)->fallback;
 }
 
+bool vonk_is_secret(vonk_str key) {
+    static const char *const words[] = {"secret", "password", "token", "access.key", "access_key", "accesskey", ".key"};
+    for (size_t i = 0; i < VONK_LENGTH(words); i++)
+        for (size_t at = 0, len = strlen(words[i]); at + len <= key.len; at++)
+            if (!strncasecmp(key.at + at, words[i], len)) return true;
+    return false;
+}
+
+const char *vonk_redacted(vonk_property setting) {
+    return vonk_is_secret((vonk_str){setting.key, strlen(setting.key)}) ? "(redacted)" : setting.value;
+}
+
+bool vonk_is_secret_variable(const char *assignment) {
+    const char *equals = strchr(assignment, '=');
+    if (equals && !strncmp(assignment, "VONK_CONF_", strlen("VONK_CONF_")))
+        assignment = equals + 1;
+    else if (strncmp(assignment, "AWS_", strlen("AWS_")) != 0)
+        return false;
+    return vonk_is_secret((vonk_str){assignment, strcspn(assignment, "=")});
+}
+
 vonk_status vonk_settings_assign(vonk_settings *settings, const char *assignment, vonk_error *err) {
     const char *equals = strchr(assignment, '=');
     if (!equals || equals == assignment)
-        return vonk_error_set(err, VONK_EINVAL, "the setting \"%s\" is not of the form KEY=VALUE", assignment);
+        return vonk_error_set(err, VONK_EINVAL, "the setting \"%s\" is not of the form KEY=VALUE",
+                              vonk_redacted((vonk_property){(char *)assignment, (char *)assignment}));
     char *key = strndup(assignment, (size_t)(equals - assignment));
     bool stored = key && vonk_properties_set(&settings->given, key, equals + 1);
     free(key);

@@ -3,6 +3,7 @@
 #define VONK_BASE_SETTINGS_H
 
 #include <stdint.h>
+#include <vonk/records.h>
 
 #include "base/error.h"
 #include "base/properties.h"
@@ -28,13 +29,16 @@ typedef struct {
     const char *master_text, *app_name, *local_dir, *checkpoint_dir, *event_log_dir, *allocation_file;
     const char *master_override;
     const char *text_encoding, *text_errors; /* for Python's decoder */
-    int64_t log_level; /* a vonk_log_level */
+    int64_t log_level;                       /* a vonk_log_level */
     int64_t memory_bytes, max_result_bytes, default_parallelism;
     int64_t task_cpus, task_max_failures, stage_max_consecutive_attempts, stage_max_attempts;
     int64_t fair; /* the scheduler's mode: 0 for FIFO, 1 for FAIR */
     int64_t locality_wait_ms, process_wait_ms, node_wait_ms;
     int64_t speculation_interval_ms, speculation_min_runtime_ms, speculation_threshold_ms;
     int64_t heartbeat_ms, network_timeout_ms, kill_timeout_ms;
+    const char *s3_endpoint, *s3_region, *s3_access_key, *s3_secret_key, *s3_session_token, *s3_provider;
+    int64_t s3_path_style, s3_attempts, s3_timeout_ms;
+    bool s3_ssl;
     double speculation_quantile, speculation_multiplier;
     bool speculation, reduce_locality, event_log, huge_pages, sync_output;
 } vonk_settings;
@@ -47,6 +51,13 @@ vonk_status vonk_settings_resolve(vonk_settings *settings, vonk_error *err);
 /* What was given, else the default, else NULL. */
 const char *vonk_settings_get(const vonk_settings *settings, const char *key);
 void vonk_settings_free(vonk_settings *settings);
+
+/* Whether the value of a setting or of an environment variable must not be shown. */
+bool vonk_is_secret(vonk_str key);
+/* The value, or a stand-in for a secret one. */
+const char *vonk_redacted(vonk_property setting);
+/* Whether a `NAME=VALUE` of the environment holds a key for S3, or a secret setting from `vonk submit`. */
+bool vonk_is_secret_variable(const char *assignment);
 
 /* How `vonk submit` hands settings to a program: as VONK_CONF_0, VONK_CONF_1 and so on, each `KEY=VALUE`. */
 vonk_status vonk_settings_export(const vonk_settings *settings, vonk_error *err);

@@ -84,7 +84,8 @@ vonk_status vonk_setting_parse(const vonk_setting_entry *entry, const char *text
         *(bool *)field = flag == 1;
         break;
     case VONK_SETTING_CHOICE:
-        if (!parse_choice(text, entry->choices, whole)) expected = entry->choices;
+        *whole = -1;
+        if (text && !parse_choice(text, entry->choices, whole)) expected = entry->choices;
         break;
     case VONK_SETTING_NUMBER:
         if (parse_decimal(text, field)) return check_range(entry, text, *(double *)field, err);

@@ -114,11 +114,6 @@ static bool honour_driver_memory(vonk_settings *settings) {
     return vonk_properties_set(&settings->given, "vonk.memory", budget);
 }
 
-static bool is_secret(const char *key) {
-    return strcasestr(key, "secret") || strcasestr(key, "password") || strcasestr(key, "token") ||
-           strcasestr(key, "key");
-}
-
 static vonk_status export_settings(request *asked, vonk_error *err) {
     vonk_settings *all = &asked->from_file;
     if (!vonk_properties_set_all(&all->given, &asked->from_conf.given) ||
@@ -126,7 +121,7 @@ static vonk_status export_settings(request *asked, vonk_error *err) {
         return vonk_error_nomem(err);
     for (size_t i = 0; asked->seen[VERBOSE] && i < all->given.len; i++) {
         vonk_property setting = all->given.at[i];
-        (void)fprintf(stderr, "%s=%s\n", setting.key, is_secret(setting.key) ? "(hidden)" : setting.value);
+        (void)fprintf(stderr, "%s=%s\n", setting.key, vonk_redacted(setting));
     }
     return vonk_settings_export(all, err);
 }

@@ -2,7 +2,6 @@
  * asks the kernel who is connecting, and admits only its own user. Nothing is ever read from a link. */
 #include "cluster/net.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
@@ -11,6 +10,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "base/library.h"
 #include "base/util.h"
 
 enum { MOST_SOCKETS = 8192 };
@@ -25,27 +25,20 @@ enum { MOST_SOCKETS = 8192 };
 static struct {
 #define DECLARE(name) __typeof__(zmq_##name) *(name);
     EACH_FUNCTION(DECLARE)
-    vonk_error failure;
 } zmq;
-
-static void *find_function(void *library, const char *name) {
-    void *function = library ? dlsym(library, name) : NULL;
-    if (!function && !zmq.failure.status)
-        vonk_error_set(&zmq.failure, VONK_EIO, "executor processes need ZeroMQ (Debian's libzmq5): %s", dlerror());
-    return function;
-}
+static vonk_error load_failure;
 
 static void load(void) {
-    void *library = dlopen("libzmq.so.5", RTLD_LAZY);
-#define FIND(name) *(void **)&zmq.name = find_function(library, "zmq_" #name);
-    EACH_FUNCTION(FIND)
+#define NAME(name) "zmq_" #name,
+    static const char *const names[] = {EACH_FUNCTION(NAME) NULL};
+    vonk_library_load("libzmq.so.5", names, &zmq, "executor processes need ZeroMQ (Debian's libzmq5)", &load_failure);
 }
 
 vonk_status vonk_net_load(vonk_error *err) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
-    if (zmq.failure.status) *err = zmq.failure;
-    return zmq.failure.status;
+    if (load_failure.status) *err = load_failure;
+    return load_failure.status;
 }
 
 struct vonk_net {

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/settings.h"
 #include "cluster/executor.h"
 
 #define INVITATION_VARIABLE "VONK_EXECUTOR"
@@ -67,10 +68,10 @@ static bool copy_environment(words *environment, const vonk_properties *settings
                               assignment(settings->at[i].key + strlen(ENVIRONMENT_PREFIX), settings->at[i].value));
     size_t overrides = environment->len;
     for (char **variable = environ; copied && variable && *variable; variable++) {
-        bool overridden = false;
+        bool left_out = vonk_is_secret_variable(*variable); /* keys for S3 come with the tasks */
         for (size_t i = 1; i < overrides; i++)
-            overridden |= !strncmp(*variable, environment->at[i], strcspn(environment->at[i], "=") + 1);
-        copied = overridden || add_word(environment, strdup(*variable));
+            left_out |= !strncmp(*variable, environment->at[i], strcspn(environment->at[i], "=") + 1);
+        copied = left_out || add_word(environment, strdup(*variable));
     }
     return copied && vonk_vec_push(environment, NULL);
 }

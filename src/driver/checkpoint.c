@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/file.h"
 #include "driver/job.h"
 #include "io/fs.h"
 #include "io/input.h"
@@ -11,8 +10,7 @@
 typedef VONK_VEC(vonk_node *) node_list;
 
 static vonk_status add_dir(vonk_ctx *ctx, const char *dir, vonk_error *err) {
-    const char *path = vonk_fs_local_path(dir ? dir : "", err);
-    char *parent = path ? vonk_fs_absolute(path, err) : NULL, *own = NULL;
+    char *parent = vonk_fs_folder(dir ? dir : "", err), *own = NULL;
     if (!parent) return err->status;
     if (asprintf(&own, "%s/%s", parent, ctx->app_id) < 0) own = NULL;
     free(parent);
@@ -87,12 +85,16 @@ static void cut_lineage(vonk_chore *chore) {
 static vonk_input *write_files(vonk_job *job, vonk_node *node, const char *dir) {
     if (!vonk_save_records_for(job, node, dir)) return NULL;
     vonk_error error;
-    vonk_input_config config = {dir, VONK_FORMAT_RECORDS, .parallelism = 1, .keeps_parts = true,
-                                .schema = node->schema};
+    vonk_input_config config = {dir,
+                                VONK_FORMAT_RECORDS,
+                                .parallelism = 1,
+                                .keeps_parts = true,
+                                .schema = node->schema,
+                                .settings = job->ctx->graph.settings};
     vonk_input *input = vonk_input_plan(&config, &error);
     if (input) return input;
     vonk_job_fail(job, &error);
-    vonk_remove_tree(dir);
+    vonk_fs_remove_tree(dir, config.settings);
     return NULL;
 }
 
@@ -147,7 +149,8 @@ void vonk_checkpoint_marked(vonk_job *job) {
 }
 
 void vonk_checkpoints_remove_files(const vonk_ctx *ctx) {
-    for (size_t i = 0; i < ctx->checkpoint_dirs.len; i++) vonk_remove_tree(ctx->checkpoint_dirs.at[i]);
+    for (size_t i = 0; i < ctx->checkpoint_dirs.len; i++)
+        vonk_fs_remove_tree(ctx->checkpoint_dirs.at[i], ctx->graph.settings);
 }
 
 void vonk_checkpoints_destroy(vonk_ctx *ctx) {

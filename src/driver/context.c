@@ -58,6 +58,7 @@ static vonk_status create_memory(vonk_ctx *ctx, vonk_error *err) {
                             .find_accumulator = vonk_accumulators_find,
                             .accumulators = ctx};
     if (!ctx->host.memory || !(ctx->host.store = vonk_store_create(ctx->host.memory))) return vonk_error_nomem(err);
+    ctx->graph.settings = settings;
     ctx->graph.memory = ctx->host.memory;
     ctx->graph.working_bytes = ctx->host.working_bytes;
     ctx->graph.cores = (int32_t)(settings->master.executors * settings->master.cores);
@@ -120,6 +121,24 @@ vonk_ctx *vonk_open(const vonk_setting *settings, size_t count) {
     return vonk_ctx_start(ctx);
 }
 
+static void destroy_settings(vonk_settings *settings) {
+    if (settings) vonk_settings_free(settings);
+    free(settings);
+}
+
+vonk_status vonk_set_s3_setting(vonk_ctx *ctx, const char *key, const char *value, vonk_error *err) {
+    vonk_settings *changed = calloc(1, sizeof *changed);
+    vonk_lock(ctx);
+    bool copied = changed && vonk_properties_set_all(&changed->given, &ctx->graph.settings->given) &&
+                  vonk_properties_set(&changed->given, key, value);
+    vonk_status status = copied ? vonk_settings_resolve(changed, err) : vonk_error_nomem(err);
+    if (!status && !vonk_vec_push(&ctx->later_settings, changed)) status = vonk_error_nomem(err);
+    if (!status) ctx->graph.settings = changed;
+    vonk_unlock(ctx);
+    if (status) destroy_settings(changed);
+    return status;
+}
+
 /* Afterwards no other thread is left. */
 static void stop_work(vonk_ctx *ctx) {
     vonk_lock(ctx);
@@ -155,6 +174,8 @@ void vonk_stop(vonk_ctx *ctx) {
     if (ctx->host.store) vonk_store_destroy(ctx->host.store);
     vonk_memory_destroy(ctx->host.memory);
     vonk_settings_free(&ctx->settings);
+    for (size_t i = 0; i < ctx->later_settings.len; i++) destroy_settings(ctx->later_settings.at[i]);
+    vonk_vec_free(&ctx->later_settings);
     pthread_cond_destroy(&ctx->timer.moved);
     pthread_cond_destroy(&ctx->changed);
     pthread_mutex_destroy(&ctx->lock);

@@ -45,6 +45,7 @@ struct vonk_ctx {
     vonk_idmap callers;
     LIST_HEAD(, vonk_job) jobs;
     size_t finishers, open_saves;
+    atomic_bool saves_remotely; /* or has done so */
     TAILQ_HEAD(, vonk_reader) readers;
     STAILQ_HEAD(, vonk_chore) chores, waiting_chores;
 
@@ -71,6 +72,7 @@ struct vonk_ctx {
     SLIST_HEAD(, vonk_accumulator_state) unsettled;
     vonk_acc_update *binding_updates; /* newest first */
     VONK_VEC(char *) checkpoint_dirs; /* the last is in use */
+    VONK_VEC(vonk_settings *) later_settings; /* the last is the graph's; others may still be in use */
     bool watches_signals;
 };
 
@@ -85,6 +87,8 @@ static inline vonk_ctx *vonk_ctx_of(vonk_graph *graph) { return VONK_CONTAINER(g
 vonk_ctx *vonk_ctx_new(void);
 /* Starts it with the settings given so far, unless it has failed. Accepts NULL, and never returns it. */
 vonk_ctx *vonk_ctx_start(vonk_ctx *ctx);
+/* Changes a spark.hadoop.fs.s3a.* setting, for inputs and saves that begin later. */
+vonk_status vonk_set_s3_setting(vonk_ctx *ctx, const char *key, const char *value, vonk_error *err);
 /* Whether this is the stand-in for a context that could not be allocated. */
 bool vonk_ctx_is_missing(const vonk_ctx *ctx);
 /* Hands an outcome to the user: into `err`, or to stderr. */

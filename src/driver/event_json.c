@@ -39,20 +39,12 @@ static json_t *with(json_t *object, const char *key, json_t *value) {
 }
 static json_t *append(json_t *array, json_t *value) { return unless(json_array_append_new(array, value), array); }
 
-static bool looks_secret(const char *key) {
-    static const char *const words[] = {"secret", "password", "token", "access.key", "accesskey"};
-    for (size_t i = 0; i < VONK_LENGTH(words); i++)
-        if (strcasestr(key, words[i])) return true;
-    return false;
-}
-
 json_t *vonk_json_properties(const vonk_properties *properties) {
     json_t *object = json_object();
     for (size_t i = 0; i < properties->len; i++) {
         const vonk_property *property = &properties->at[i];
         json_t *key = vonk_json_text(property->key);
-        object = with(object, json_string_value(key),
-                      vonk_json_text(looks_secret(property->key) ? "(redacted)" : property->value));
+        object = with(object, json_string_value(key), vonk_json_text(vonk_redacted(*property)));
         json_decref(key);
     }
     return object;

@@ -2,8 +2,8 @@
 #include "driver/job.h"
 #include "io/output.h"
 
-/* How long killed tasks get to end before a user's format is told to remove what they wrote. */
-enum { STRAGGLER_MS = 400 };
+/* How long killed tasks get to end before a user's format, or S3, is told to remove what they wrote. */
+enum { STRAGGLER_MS = 400, REMOTE_STRAGGLER_MS = 2000 };
 
 /* An interrupted program waits for the saves that are open. */
 static void count_save(vonk_ctx *ctx, bool opens) {
@@ -29,9 +29,19 @@ static vonk_str *await_receipts(vonk_job *job) {
     return receipts;
 }
 
+static void await_stragglers(vonk_job *job, int64_t wait_ms) {
+    int64_t deadline_ms = vonk_now_ms() + wait_ms;
+    vonk_lock(job->ctx);
+    while (job->open_attempts && vonk_wait_until(&job->changed, &job->ctx->lock, deadline_ms)) {
+    }
+    vonk_unlock(job->ctx);
+}
+
 static void finish_files(vonk_job *job) {
     vonk_output *output = (vonk_output *)job->action.output;
     vonk_str *receipts = await_receipts(job);
+    /* One that started its upload after the last look for them would leave it open. */
+    if (vonk_output_is_remote(output)) await_stragglers(job, REMOTE_STRAGGLER_MS);
     vonk_error error;
     if (receipts && vonk_output_commit(output, receipts, job->results.len, &error)) vonk_job_fail(job, &error);
     if (output) vonk_output_abort(output);
@@ -44,8 +54,11 @@ vonk_job *vonk_submit_save(vonk_job *job, vonk_output_config config) {
     count_save(job->ctx, true);
     job->eager = true;
     config.sync = job->ctx->settings.sync_output;
+    config.settings = job->ctx->graph.settings;
+    config.partitions = job->node->partitions;
     vonk_error error;
     if (!(job->action.output = vonk_output_set_up(&config, &error))) vonk_job_fail(job, &error);
+    if (vonk_output_is_remote(job->action.output)) job->ctx->saves_remotely = true;
     return vonk_job_submit_all(job);
 }
 
@@ -115,11 +128,7 @@ static void run_format(vonk_job *job, void (*simple)(const void *env), const von
 
 static void finish_custom(vonk_job *job) {
     vonk_str *receipts = await_receipts(job);
-    int64_t deadline_ms = vonk_now_ms() + STRAGGLER_MS;
-    vonk_lock(job->ctx);
-    while (job->open_attempts && vonk_wait_until(&job->changed, &job->ctx->lock, deadline_ms)) {
-    }
-    vonk_unlock(job->ctx);
+    await_stragglers(job, STRAGGLER_MS);
     if (receipts) run_format(job, NULL, receipts);
     if (job->error.status) run_format(job, job->format.abort_job, NULL);
     free(receipts);

@@ -10,7 +10,7 @@
 #include "driver/event_log.h"
 
 /* How long saves get to remove their unfinished output. */
-enum { CLEAN_UP_MS = 800 };
+enum { CLEAN_UP_MS = 800, REMOTE_CLEAN_UP_MS = 20000 };
 
 static const int watched[] = {SIGINT, SIGTERM};
 
@@ -43,7 +43,7 @@ static void *await_signal(void *argument) {
     }
     int number = watch.caught;
     if (!number) return NULL;
-    int64_t deadline_ms = vonk_now_ms() + CLEAN_UP_MS;
+    int64_t deadline_ms = vonk_now_ms() + (ctx->saves_remotely ? REMOTE_CLEAN_UP_MS : CLEAN_UP_MS);
     vonk_lock(ctx);
     ctx->listener.hear = NULL; /* user code could hold us up */
     vonk_tell_locked(ctx, &(vonk_event){.kind = VONK_EVENT_STOP});

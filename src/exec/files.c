@@ -45,7 +45,8 @@ vonk_op *vonk_files_open(vonk_task *task, const vonk_node *node, const struct vo
                                                           .schema = node->schema,
                                                           .memory = task->memory,
                                                           .read_bytes = transfer_bytes(task),
-                                                          .batch_rows = vonk_batch_rows(task, node->schema)});
+                                                          .batch_rows = vonk_batch_rows(task, node->schema),
+                                                          .killed = task->spec->killed});
     return &files->op;
 }
 
@@ -64,11 +65,14 @@ void vonk_files_write(vonk_op *input, const struct vonk_output *output) {
                                  .memory = task->memory,
                                  .write_bytes = transfer_bytes(task),
                                  .partition = task->spec->partition,
-                                 .task_id = task->spec->id};
+                                 .task_id = task->spec->id,
+                                 .killed = task->spec->killed};
     vonk_writer_open(&writer, &config, task->error);
     for (vonk_batch batch; vonk_op_next(input, &batch) && !vonk_writer_add(&writer, &batch);)
         task->report->records += batch.count;
-    if (!vonk_writer_finish(&writer))
-        vonk_buffer_append(&task->report->result, task->memory, writer.receipt, strlen(writer.receipt), task->error);
+    if (!vonk_writer_finish(&writer)) {
+        vonk_str receipt = vonk_writer_receipt(&writer);
+        vonk_buffer_append(&task->report->result, task->memory, receipt.at, receipt.len, task->error);
+    }
     vonk_writer_close(&writer);
 }

@@ -1,6 +1,6 @@
 #include "graph/graph.h"
 
-#include "base/file.h"
+#include "io/fs.h"
 #include "io/input.h"
 
 vonk_status vonk_graph_init(vonk_graph *graph, vonk_error *err) {
@@ -70,7 +70,7 @@ static void free_doomed(vonk_node *doomed) {
         vonk_node *node = doomed;
         doomed = node->next_doomed;
         vonk_node_mark(node, false);
-        if (node->checkpoint_dir) vonk_remove_tree(node->checkpoint_dir);
+        if (node->checkpoint_dir) vonk_fs_remove_tree(node->checkpoint_dir, node->graph->settings);
         free(node->checkpoint_dir);
         drop_lineage(node, &doomed);
         vonk_capture_release(node->partitioning.function.env);

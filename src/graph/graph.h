@@ -2,6 +2,7 @@
 #ifndef VONK_GRAPH_GRAPH_H
 #define VONK_GRAPH_GRAPH_H
 
+#include "base/settings.h"
 #include "graph/capture.h"
 
 /* The longest chain of narrow operators in one stage. */
@@ -10,6 +11,7 @@ enum { VONK_MAX_DEPTH = 1 << 17 };
 typedef struct vonk_graph {
     /* Set these, then call vonk_graph_init. */
     vonk_memory *memory;
+    const vonk_settings *_Atomic settings; /* for S3; NULL outside a driver */
     size_t working_bytes;
     int32_t cores, default_parallelism; /* the latter is 0 if unset */
     int32_t (*fan_out)(uint64_t bytes_hint, int32_t partitions, size_t working_bytes);

@@ -48,6 +48,7 @@ vonk_node *vonk_build_files(vonk_builder *b, vonk_input_config config, const von
     vonk_node spec = {.op = VONK_OP_FILES, .schema = vonk_build_schema(b, type)};
     vonk_node *node = vonk_add_node(b, &spec, NULL, 0);
     if (!node) return NULL;
+    config.settings = b->graph->settings;
     config.parallelism = vonk_graph_parallelism(b->graph);
     if (config.format == VONK_FORMAT_RECORDS) config.schema = node->schema;
     node->input = vonk_input_plan(&config, &b->error);

@@ -1,3 +1,5 @@
+#include "io/fs_local.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -9,18 +11,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "io/fs.h"
-
-vonk_status vonk_file_list_add(vonk_file_list *list, vonk_file_info file, vonk_error *err) {
-    if (file.path && vonk_vec_push(list, file)) return VONK_OK;
-    free(file.path);
-    return vonk_error_nomem(err);
-}
-
-void vonk_file_list_free(vonk_file_list *list) {
-    for (size_t i = 0; i < list->len; i++) free(list->at[i].path);
-    vonk_vec_free(list);
-}
 
 const char *vonk_fs_local_path(const char *name, vonk_error *err) {
     if (!*name) {
@@ -67,8 +57,6 @@ static uint64_t version_of(const struct stat *about) {
     return (uint64_t)about->st_mtim.tv_sec * 1000000000U + (uint64_t)about->st_mtim.tv_nsec;
 }
 
-static bool is_hidden(const char *name) { return *name == '.' || *name == '_'; }
-
 static vonk_status add_file(vonk_file_list *list, const char *folder, const char *name, const struct stat *about,
                             vonk_error *err) {
     const char *slash = *folder ? "/" : "";
@@ -79,8 +67,7 @@ static vonk_status add_file(vonk_file_list *list, const char *folder, const char
         return vonk_error_set(err, VONK_EIO, "%s%s%s is a %s, not a file: tasks must be able to read input again",
                               folder, slash, name, S_ISFIFO(about->st_mode) ? "pipe" : "device or socket");
     return vonk_file_list_add(
-        list, (vonk_file_info){join(folder, name), (uint64_t)about->st_size, version_of(about), VONK_UNCOMPRESSED},
-        err);
+        list, (vonk_file_info){join(folder, name), (uint64_t)about->st_size, .version = version_of(about)}, err);
 }
 
 static vonk_status add_folder(vonk_file_list *list, const char *path, vonk_error *err) {
@@ -92,7 +79,7 @@ static vonk_status add_folder(vonk_file_list *list, const char *path, vonk_error
         const struct dirent *entry = readdir(folder);
         if (!entry && errno) status = vonk_error_errno(err, "cannot list %s", path);
         if (!entry) break;
-        if (is_hidden(entry->d_name)) continue;
+        if (vonk_fs_is_hidden(entry->d_name)) continue;
         struct stat about;
         if (fstatat(dirfd(folder), entry->d_name, &about, 0))
             status = vonk_error_errno(err, "cannot read %s/%s", path, entry->d_name);
@@ -121,7 +108,8 @@ static bool hides(const char *pattern, const char *match) {
         pattern += strspn(pattern, "/");
         size_t len = strcspn(match, "/");
         bool is_dots = len && len <= 2 && strspn(match, ".") == len;
-        if (is_dots ? strcspn(pattern, "/") != strspn(pattern, ".") : is_hidden(match) && !is_hidden(pattern))
+        if (is_dots ? strcspn(pattern, "/") != strspn(pattern, ".")
+                    : vonk_fs_is_hidden(match) && !vonk_fs_is_hidden(pattern))
             return true;
     }
     return false;
@@ -148,17 +136,17 @@ vonk_status vonk_fs_list_matches(const char *pattern, vonk_file_list *list, bool
     return status;
 }
 
-vonk_status vonk_file_open(vonk_file *file, const vonk_file_info *info, vonk_error *err) {
+vonk_status vonk_local_open(vonk_file *file, const vonk_file_info *info, vonk_error *err) {
     int fd = open(info->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* so as not to wait if it has become a pipe */
     if (fd < 0) return vonk_error_errno(err, "cannot read %s", info->path);
-    *file = (vonk_file){info, fd};
+    *file = (vonk_file){info, .fd = fd};
     char byte;
     if (info->bytes || vonk_read_at(fd, &byte, 1, 0) <= 0) return VONK_OK;
     return vonk_error_set(err, VONK_EIO, "%s changed during the job, or hides its size: it was listed as empty",
                           info->path);
 }
 
-vonk_status vonk_file_read(const vonk_file *file, void *bytes, size_t len, uint64_t offset, vonk_error *err) {
+vonk_status vonk_local_read(const vonk_file *file, void *bytes, size_t len, uint64_t offset, vonk_error *err) {
     const vonk_file_info *info = file->info;
     ssize_t got = vonk_read_at(file->fd, bytes, len, offset);
     struct stat about;
@@ -168,7 +156,4 @@ vonk_status vonk_file_read(const vonk_file *file, void *bytes, size_t len, uint6
     return vonk_error_set(err, VONK_EIO, "%s changed during the job", info->path);
 }
 
-void vonk_file_close(vonk_file *file) {
-    if (file->info) close(file->fd);
-    file->info = NULL;
-}
+void vonk_local_close(const vonk_file *file) { close(file->fd); }

@@ -5,6 +5,7 @@
 
 #include <vonk/files.h>
 
+#include "base/settings.h"
 #include "record/schema.h"
 
 typedef enum {
@@ -30,6 +31,8 @@ typedef struct {
     bool any_bytes;            /* TEXT: do not refuse a file that looks like UTF-16 or a binary format */
     size_t record_bytes;       /* FIXED */
     const vonk_schema *schema; /* RECORDS; may be NULL. The first file is checked now, and each one when it is read */
+
+    const vonk_settings *settings; /* for S3 */
 } vonk_input_config;
 
 /* Lists the files and cuts the splits. NULL, with `err` set, on failure. */

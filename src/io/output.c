@@ -17,6 +17,24 @@ static vonk_output *free_if_failed(vonk_output *output, vonk_status status) {
     return status ? NULL : output;
 }
 
+static void describe_s3_save(vonk_output *output) {
+    output->s3.target = output->staging.target;
+    output->s3.run = output->staging.run;
+    output->s3.extension = vonk_compression_extension(output->compression);
+}
+
+static vonk_status set_up_in_s3(vonk_output *output, const char *target, const vonk_output_config *config,
+                                vonk_error *err) {
+    stpcpy(output->staging.target, target);
+    describe_s3_save(output);
+    output->s3.parts = (size_t)config->partitions;
+    if (vonk_s3_resolve(&output->s3.config, config->settings, err) || vonk_s3_check_target(&output->s3, err) ||
+        vonk_staging_name_run(&output->staging, err))
+        return err->status;
+    output->live = true;
+    return VONK_OK;
+}
+
 static vonk_status set_up(vonk_output *output, const vonk_output_config *config, vonk_error *err) {
     const char *separator = config->text.separator ? config->text.separator : "\t";
     if (strlen(separator) > VONK_MAX_SEPARATOR_BYTES)
@@ -29,11 +47,11 @@ static vonk_status set_up(vonk_output *output, const vonk_output_config *config,
     output->raw = config->raw;
     output->staging.sync = config->sync;
 
-    const char *path = vonk_fs_local_path(config->path ? config->path : "", err);
-    char *target = path ? vonk_fs_absolute(path, err) : NULL;
+    char *target = vonk_fs_folder(config->path ? config->path : "", err);
     if (!target) return err->status;
-    output->live = true;
-    vonk_status status = vonk_staging_create(&output->staging, target, err);
+    output->live = !vonk_is_s3(target);
+    vonk_status status =
+        output->live ? vonk_staging_create(&output->staging, target, err) : set_up_in_s3(output, target, config, err);
     free(target);
     return status;
 }
@@ -61,24 +79,37 @@ static vonk_status accept_part(vonk_output *output, size_t partition, vonk_str r
     return vonk_staging_accept(&output->staging, written, name, err);
 }
 
+static vonk_status commit_locally(vonk_output *output, const vonk_str *receipts, size_t count, vonk_error *err) {
+    for (size_t i = 0; i < count; i++)
+        if (accept_part(output, i, receipts[i], err)) return err->status;
+    return vonk_staging_publish(&output->staging, err);
+}
+
 vonk_status vonk_output_commit(vonk_output *output, const vonk_str *receipts, size_t count, vonk_error *err) {
     if (!output->live) return vonk_error_set(err, VONK_EINVAL, "the save to %s is over", output->staging.target);
-    vonk_status status = VONK_OK;
-    for (size_t i = 0; !status && i < count; i++) status = accept_part(output, i, receipts[i], err);
-    if (!status) status = vonk_staging_publish(&output->staging, err);
+    output->s3.parts = count;
+    vonk_status status = vonk_output_is_remote(output) ? vonk_s3_commit(&output->s3, receipts, err)
+                                                       : commit_locally(output, receipts, count, err);
     vonk_output_abort(output);
     return status;
 }
 
 void vonk_output_abort(vonk_output *output) {
-    if (output->live) vonk_staging_remove(&output->staging);
+    if (output->live && vonk_output_is_remote(output))
+        vonk_s3_sweep(&output->s3);
+    else if (output->live)
+        vonk_staging_remove(&output->staging);
     output->live = false;
 }
 
 void vonk_output_free(vonk_output *output) {
-    if (output) vonk_output_abort(output);
+    if (!output) return;
+    vonk_output_abort(output);
+    vonk_s3_config_free(&output->s3.config);
     free(output);
 }
+
+bool vonk_output_is_remote(const vonk_output *output) { return output && vonk_s3_is_resolved(&output->s3.config); }
 
 const char *vonk_output_path(const vonk_output *output) { return output->staging.target; }
 
@@ -91,6 +122,7 @@ void vonk_output_write(const vonk_output *output, vonk_wire_out *out) {
     vonk_wire_put_str(out, vonk_cstr(output->staging.target));
     vonk_wire_put_str(out, vonk_cstr(output->staging.folder));
     vonk_wire_put_str(out, vonk_cstr(output->staging.run));
+    vonk_s3_config_write(&output->s3.config, out);
 }
 
 vonk_output *vonk_output_read(vonk_wire_in *in, vonk_error *err) {
@@ -104,7 +136,13 @@ vonk_output *vonk_output_read(vonk_wire_in *in, vonk_error *err) {
     bool sound = copy_string(output->separator, sizeof output->separator, vonk_wire_get_str(in)) &&
                  copy_string(staging->target, sizeof staging->target, vonk_wire_get_str(in)) &&
                  copy_string(staging->folder, sizeof staging->folder, vonk_wire_get_str(in)) &&
-                 copy_string(staging->run, sizeof staging->run, vonk_wire_get_str(in)) && !in->failed;
+                 copy_string(staging->run, sizeof staging->run, vonk_wire_get_str(in));
+    if (vonk_s3_config_read(&output->s3.config, in, err)) return free_if_failed(output, err->status);
+    describe_s3_save(output);
+    vonk_error ignored;
+    if (vonk_output_is_remote(output))
+        sound = sound && vonk_is_s3(staging->target) && !vonk_s3_check_path(staging->target, &ignored);
+    sound = sound && !in->failed;
     return free_if_failed(
         output, sound ? VONK_OK : vonk_error_set(err, VONK_ECORRUPT, "the description of an output is damaged"));
 }

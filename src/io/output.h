@@ -1,5 +1,6 @@
 /* An output folder that appears whole, with _SUCCESS, or not at all. Each run of a task writes a file of its own in a
- * hidden staging folder beside the target and returns a receipt; the driver commits one receipt for each partition. */
+ * hidden staging folder beside the target and returns a receipt; the driver commits one receipt for each partition.
+ * In S3 open uploads take the place of that folder: see s3/save.h. */
 #ifndef VONK_IO_OUTPUT_H
 #define VONK_IO_OUTPUT_H
 
@@ -9,11 +10,15 @@ typedef struct vonk_output vonk_output;
 
 /* Everything is copied. */
 typedef struct {
-    const char *path;        /* a path or a file: URI; it must not exist, and missing parents are made */
+    const char *path;        /* a path, a file: URI or an S3 path; it must not exist, and missing parents are made */
     vonk_file_format format; /* TEXT or RECORDS */
     vonk_save_options text;  /* TEXT */
     bool sync;               /* the setting vonk.output.sync: have everything on the disk before it appears */
     bool raw;                /* TEXT of strings: write them end to end, with no line ends */
+
+    /* For S3. */
+    const vonk_settings *settings;
+    int32_t partitions;
 } vonk_output_config;
 
 /* On the driver, before any task runs. NULL, with `err` set, on failure: VONK_EEXIST if the path exists or another
@@ -29,6 +34,8 @@ void vonk_output_abort(vonk_output *output);
 /* Aborts first. No task may still be using it. Accepts NULL. */
 void vonk_output_free(vonk_output *output);
 
+/* Whether tasks that outlive it can leave something behind, and cleaning up takes round trips. Accepts NULL. */
+bool vonk_output_is_remote(const vonk_output *output);
 /* The target folder, absolute. */
 const char *vonk_output_path(const vonk_output *output);
 

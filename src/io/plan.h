@@ -21,9 +21,10 @@ typedef struct {
 } vonk_splits;
 
 struct vonk_input {
-    vonk_input_config config; /* without `path` and `schema` */
+    vonk_input_config config; /* without `path`, `schema` and `settings` */
     char delimiter[VONK_MAX_DELIMITER_BYTES];
     vonk_file_list files;
+    vonk_s3_config s3; /* unresolved if all files are local */
 
     /* These follow from the above, so they are not sent. */
     uint64_t bytes;

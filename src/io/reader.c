@@ -66,9 +66,10 @@ static size_t row_bytes(const vonk_reader_config *config) {
 }
 
 vonk_reader vonk_reader_for(const vonk_reader_config *config) {
-    vonk_reader reader = {.config = *config,
-                          .stream = {.memory = config->memory, .read_bytes = config->read_bytes},
-                          .arena = {.memory = config->memory}};
+    vonk_reader reader = {
+        .config = *config,
+        .stream = {.memory = config->memory, .read_bytes = config->read_bytes, .killed = config->killed},
+        .arena = {.memory = config->memory}};
     reader.config.batch_rows = vonk_min(config->batch_rows, VONK_READER_MOST_ROWS);
     return reader;
 }

@@ -14,6 +14,7 @@ typedef struct {
     const vonk_schema *schema; /* needed only for VONK_FORMAT_RECORDS */
     vonk_memory *memory;
     size_t read_bytes, batch_rows; /* neither is 0 */
+    const atomic_bool *killed;     /* may be NULL */
 } vonk_reader_config;
 
 typedef struct {

@@ -52,7 +52,7 @@ static vonk_status check_header(const vonk_file *file, const vonk_schema *schema
 vonk_status vonk_record_file_check(const vonk_file_info *file, const vonk_schema *schema, vonk_error *err) {
     vonk_file opened = {0};
     uint64_t end = 0;
-    vonk_status status = vonk_file_open(&opened, file, err);
+    vonk_status status = vonk_file_open(&opened, file, NULL, err);
     if (!status) status = check_header(&opened, schema, &end, err);
     vonk_file_close(&opened);
     return status;

@@ -17,8 +17,8 @@ static vonk_status begin_records(vonk_writer *writer) {
                                       .schema_bytes = (uint32_t)schema.len,
                                       .checksum = XXH3_64bits(schema.at, schema.len)};
     memcpy(header.magic, VONK_RECORD_FILE_MAGIC, sizeof header.magic);
-    if (!status) status = vonk_staged_append(&writer->file, &header, sizeof header, err);
-    if (!status) status = vonk_staged_append(&writer->file, schema.at, schema.len, err);
+    if (!status) status = vonk_writer_append(writer, &header, sizeof header);
+    if (!status) status = vonk_writer_append(writer, schema.at, schema.len);
     free(schema.at);
     size_t room = sizeof(vonk_chunk_header) + config->write_bytes + config->write_bytes / 16;
     if (!status) status = vonk_buffer_reserve(&writer->buffer, config->memory, room, err);
@@ -29,11 +29,11 @@ static vonk_status begin_records(vonk_writer *writer) {
 static vonk_status write_chunk(vonk_writer *writer) {
     vonk_buffer *chunk = &writer->buffer;
     vonk_chunk_header *header = (vonk_chunk_header *)chunk->at;
-    uint64_t offset = writer->file.bytes;
+    uint64_t offset = writer->bytes;
     *header = (vonk_chunk_header){.records = writer->chunk_records, .bytes = chunk->len - sizeof *header};
     header->checksum = XXH3_64bits_withSeed(chunk->at + sizeof offset, chunk->len - sizeof offset, offset);
     vonk_status status = vonk_buffer_append(&writer->index, writer->config.memory, &offset, sizeof offset, writer->err);
-    if (!status) status = vonk_staged_append(&writer->file, chunk->at, chunk->len, writer->err);
+    if (!status) status = vonk_writer_append(writer, chunk->at, chunk->len);
     chunk->len = sizeof *header;
     writer->chunk_records = 0;
     return status;
@@ -56,11 +56,11 @@ static vonk_status end_records(vonk_writer *writer) {
     vonk_buffer *index = &writer->index;
     if (writer->chunk_records && write_chunk(writer)) return writer->err->status;
     vonk_record_file_trailer trailer = {.chunks = index->len / sizeof(uint64_t),
-                                        .checksum = XXH3_64bits_withSeed(index->at, index->len, writer->file.bytes)};
+                                        .checksum = XXH3_64bits_withSeed(index->at, index->len, writer->bytes)};
     memcpy(trailer.magic, VONK_RECORD_FILE_MAGIC, sizeof trailer.magic);
     if (vonk_buffer_append(index, writer->config.memory, &trailer, sizeof trailer, writer->err))
         return writer->err->status;
-    return vonk_staged_append(&writer->file, index->at, index->len, writer->err);
+    return vonk_writer_append(writer, index->at, index->len);
 }
 
 const vonk_format_writer vonk_record_writer = {begin_records, add_records, end_records};

@@ -4,6 +4,8 @@
 #include "io/reader.h"
 
 enum { PILOT_RANGES = 8, PILOT_RANGE_BYTES = 4096, RECORDS_A_RANGE = 8, MOST_RANGES = 256 };
+/* In S3 each range costs a request. */
+enum { REMOTE_PILOT_RANGES = 2, MOST_REMOTE_RANGES = 16 };
 
 /* One range of up to `len` bytes in each of `count` equal stretches of the splits' `total`. Returns the bytes covered.
  */
@@ -20,10 +22,11 @@ static uint64_t spread(vonk_splits splits, uint64_t total, uint64_t len, vonk_fi
     return covered;
 }
 
-static vonk_status mean_record_bytes(vonk_reader_config config, uint64_t total, uint64_t *mean, vonk_error *err) {
+static vonk_status mean_record_bytes(vonk_reader_config config, uint64_t total, size_t count, uint64_t *mean,
+                                     vonk_error *err) {
     vonk_file_split ranges[PILOT_RANGES];
-    uint64_t covered = spread(config.splits, total, PILOT_RANGE_BYTES, ranges, PILOT_RANGES), records = 0;
-    config.splits = (vonk_splits){ranges, PILOT_RANGES};
+    uint64_t covered = spread(config.splits, total, PILOT_RANGE_BYTES, ranges, count), records = 0;
+    config.splits = (vonk_splits){ranges, count};
     vonk_reader pilot = vonk_reader_for(&config);
     vonk_status status = VONK_OK;
     for (vonk_batch batch; !(status = vonk_reader_next(&pilot, &batch, err)) && batch.count;) records += batch.count;
@@ -36,16 +39,18 @@ vonk_status vonk_reader_skim(vonk_reader *reader, size_t records, vonk_buffer *r
     vonk_reader_config *config = &reader->config;
     *share = 1;
     uint64_t total = 0, mean = 0;
+    bool remote = false;
     for (size_t i = 0; i < config->splits.len; i++) {
         if (config->splits.at[i].file->compression) return VONK_OK;
+        remote |= config->splits.at[i].file->s3 != NULL;
         total += config->splits.at[i].end - config->splits.at[i].start;
     }
     if (config->input->config.format != VONK_FORMAT_TEXT || total < (uint64_t)4 * PILOT_RANGES * PILOT_RANGE_BYTES)
         return VONK_OK;
-    if (mean_record_bytes(*config, total, &mean, err)) return err->status;
+    if (mean_record_bytes(*config, total, remote ? REMOTE_PILOT_RANGES : PILOT_RANGES, &mean, err)) return err->status;
     if (!records || records > total / mean / 4) return VONK_OK;
 
-    size_t count = vonk_clamp(records / RECORDS_A_RANGE, 1, MOST_RANGES);
+    size_t count = vonk_clamp(records / RECORDS_A_RANGE, 1, remote ? MOST_REMOTE_RANGES : MOST_RANGES);
     if (vonk_buffer_reserve(ranges, config->memory, count * sizeof(vonk_file_split), err)) return err->status;
     vonk_file_split *at = (vonk_file_split *)ranges->at;
     *share = (double)spread(config->splits, total, records * mean / count, at, count) / (double)total;

@@ -115,6 +115,13 @@ static vonk_status claim(vonk_staging *staging, vonk_error *err) {
     return VONK_OK;
 }
 
+vonk_status vonk_staging_name_run(vonk_staging *staging, vonk_error *err) {
+    uint64_t random = 0;
+    if (getentropy(&random, sizeof random)) return cannot_write(staging, err);
+    (void)snprintf(staging->run, sizeof staging->run, "%016" PRIx64, random);
+    return VONK_OK;
+}
+
 vonk_status vonk_staging_create(vonk_staging *staging, const char *target, vonk_error *err) {
     staging->folder_fd = staging->lock_fd = -1;
     const char *name = strrchr(target, '/') + 1;
@@ -133,9 +140,7 @@ vonk_status vonk_staging_create(vonk_staging *staging, const char *target, vonk_
     if (vonk_fs_exists(target)) return already_exists(staging, err);
     if (status) return status;
 
-    uint64_t random = 0;
-    if (getentropy(&random, sizeof random)) return cannot_write(staging, err);
-    (void)snprintf(staging->run, sizeof staging->run, "%016" PRIx64, random);
+    if (vonk_staging_name_run(staging, err)) return err->status;
     if (mkdirat(staging->folder_fd, staging->run, 0777) || mkdirat(staging->folder_fd, "ready", 0777))
         return cannot_write(staging, err);
     return VONK_OK;

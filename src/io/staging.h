@@ -23,6 +23,8 @@ typedef struct {
 
 /* `staging` is zeroed but for `sync`. Remove it afterwards, whether or not this succeeds. */
 vonk_status vonk_staging_create(vonk_staging *staging, const char *target, vonk_error *err);
+/* Only picks `run`. */
+vonk_status vonk_staging_name_run(vonk_staging *staging, vonk_error *err);
 /* Removes the folder, and any parents that were made for it and are empty. */
 void vonk_staging_remove(vonk_staging *staging);
 

@@ -7,7 +7,7 @@ vonk_status vonk_stream_open(vonk_stream *stream, const vonk_file_info *file, vo
     vonk_file_close(&stream->file);
     if (file->compression && !file->bytes)
         return vonk_error_set(err, VONK_ECORRUPT, "cannot read %s: it is truncated to nothing", file->path);
-    return vonk_file_open(&stream->file, file, err);
+    return vonk_file_open(&stream->file, file, stream->killed, err);
 }
 
 void vonk_stream_seek(vonk_stream *stream, uint64_t start, uint64_t end) {
@@ -23,7 +23,8 @@ void vonk_stream_seek(vonk_stream *stream, uint64_t start, uint64_t end) {
 static vonk_status read_on(vonk_stream *stream, vonk_buffer *buffer, vonk_error *err) {
     size_t len = vonk_min(stream->read_bytes - stream->next % stream->read_bytes, stream->end - stream->next);
     vonk_status status = vonk_buffer_reserve(buffer, stream->memory, buffer->len + len, err);
-    if (!status) status = vonk_file_read(&stream->file, buffer->at + buffer->len, len, stream->next, err);
+    if (!status)
+        status = vonk_file_read_on(&stream->file, buffer->at + buffer->len, len, stream->next, stream->end, err);
     if (status) return status;
     buffer->len += len;
     stream->next += len;

@@ -9,7 +9,8 @@
 /* Make one as `(vonk_stream){.memory = memory, .read_bytes = n}`. */
 typedef struct {
     vonk_memory *memory;
-    size_t read_bytes; /* at a time */
+    size_t read_bytes;         /* at a time */
+    const atomic_bool *killed; /* may be NULL */
 
     vonk_buffer buffer;
     size_t consumed; /* the reader advances this through the buffer */

@@ -117,7 +117,7 @@ static vonk_status read_text(vonk_reader *reader, vonk_error *err) {
     return read_some(reader, reader->config.batch_rows, err);
 }
 
-/* Every split looks, so that whichever task fails first names the real cause. */
+/* Every split looks, so that whichever task fails first names the real cause; but not at the price of a request. */
 static vonk_status read_head(vonk_reader *reader, size_t *mark_bytes, vonk_error *err) {
     vonk_stream *stream = &reader->stream;
     const vonk_file_info *file = stream->file.info;
@@ -126,6 +126,8 @@ static vonk_status read_head(vonk_reader *reader, size_t *mark_bytes, vonk_error
     if (!stream->offset && stream->end >= head.len) {
         if (vonk_stream_fill(stream, sizeof bytes, err)) return err->status;
         head = (vonk_str){stream->buffer.at, vonk_min(sizeof bytes, stream->buffer.len)};
+    } else if (file->s3 && stream->offset) {
+        return VONK_OK;
     } else if (vonk_file_read(&stream->file, bytes, head.len, 0, err)) {
         return err->status;
     }

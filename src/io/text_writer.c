@@ -4,13 +4,13 @@
 
 static vonk_status write_out(vonk_writer *writer, size_t len, bool last) {
     vonk_error *err = writer->err;
-    if (!writer->coder) return vonk_staged_append(&writer->file, writer->buffer.at, len, err);
+    if (!writer->coder) return vonk_writer_append(writer, writer->buffer.at, len);
     vonk_flow flow = {.in = {writer->buffer.at, len}, .last = last};
     for (bool ended = false; last ? !ended : flow.in.len > 0;) {
         flow.out = writer->packed.at;
         flow.room = writer->config.write_bytes;
         if (vonk_coder_step(writer->coder, &flow, &ended, err) ||
-            vonk_staged_append(&writer->file, writer->packed.at, writer->config.write_bytes - flow.room, err))
+            vonk_writer_append(writer, writer->packed.at, writer->config.write_bytes - flow.room))
             return err->status;
     }
     return VONK_OK;

@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "io/compression.h"
 #include "io/output.h"
+#include "io/s3/save.h"
 #include "io/staging.h"
 #include "record/printer.h"
 
@@ -13,8 +14,9 @@ struct vonk_output {
     vonk_compression compression;
     char separator[VONK_MAX_SEPARATOR_BYTES + 1];
     bool raw;
-    bool live; /* set up in this process, and neither committed nor aborted */
-    vonk_staging staging;
+    bool live;            /* set up in this process, and neither committed nor aborted */
+    vonk_staging staging; /* in S3, only its `target` and `run` */
+    vonk_s3_save s3;
 };
 
 typedef struct {
@@ -23,15 +25,18 @@ typedef struct {
     vonk_memory *memory;
     size_t write_bytes; /* at a time; not 0 */
     int32_t partition;
-    int64_t task_id; /* differs for each run */
+    int64_t task_id;           /* differs for each run */
+    const atomic_bool *killed; /* may be NULL */
 } vonk_writer_config;
 
 typedef struct {
     vonk_print_sink sink; /* first, so that draining it finds the writer */
     vonk_writer_config config;
-    vonk_error *err;  /* failure is sticky: once its status is set, nothing more is written */
-    char receipt[40]; /* the file's name in the staging folder */
+    vonk_error *err; /* failure is sticky: once its status is set, nothing more is written */
+    char name[40];   /* of the file in the staging folder */
     vonk_staged_file file;
+    vonk_s3_upload upload; /* in place of those two */
+    uint64_t bytes;        /* of the part so far */
     vonk_buffer buffer;
 
     /* Text */
@@ -46,10 +51,14 @@ typedef struct {
 /* `err` starts with no status, and is kept. Close the writer afterwards, whether or not this succeeds. */
 vonk_status vonk_writer_open(vonk_writer *writer, const vonk_writer_config *config, vonk_error *err);
 vonk_status vonk_writer_add(vonk_writer *writer, const vonk_batch *batch);
-/* After this, `receipt` may be committed. */
 vonk_status vonk_writer_finish(vonk_writer *writer);
+/* Once it has finished, this may be committed. Valid until it is closed. */
+vonk_str vonk_writer_receipt(const vonk_writer *writer);
 /* An unfinished part is removed. */
 void vonk_writer_close(vonk_writer *writer);
+
+/* For the formats: adds to the part. */
+vonk_status vonk_writer_append(vonk_writer *writer, const void *bytes, size_t len);
 
 typedef struct {
     vonk_status (*begin)(vonk_writer *writer);

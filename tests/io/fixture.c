@@ -50,7 +50,7 @@ vonk_str as_str(vonk_wire_out bytes) { return (vonk_str){bytes.at ? bytes.at : "
 
 vonk_reader open_reader(const vonk_input *input, int32_t partition, const vonk_schema *schema) {
     return vonk_reader_for(&(vonk_reader_config){input, vonk_input_splits(input, partition), schema, the.memory,
-                                                 the.transfer_bytes, the.batch_rows});
+                                                 the.transfer_bytes, .batch_rows = the.batch_rows});
 }
 
 static vonk_status note_encoded(const vonk_schema *schema, vonk_batch batch) {
@@ -120,14 +120,15 @@ vonk_status write_part(const vonk_output *output, int32_t partition, int64_t tas
     const vonk_schema *schema = schema_of(records.type);
     if (!schema) return the.err.status;
     vonk_writer writer;
-    vonk_writer_open(&writer, &(vonk_writer_config){output, schema, the.memory, the.transfer_bytes, partition, task_id},
-                     &the.err);
+    vonk_writer_open(
+        &writer, &(vonk_writer_config){output, schema, the.memory, the.transfer_bytes, partition, .task_id = task_id},
+        &the.err);
     size_t step = records.type->size;
     for (size_t i = 0; i < records.len; i += the.batch_rows)
         vonk_writer_add(&writer, &(vonk_batch){(const char *)records.at + i * step, step,
                                                vonk_min(the.batch_rows, records.len - i)});
     vonk_status status = vonk_writer_finish(&writer);
-    memcpy(result->text, writer.receipt, sizeof result->text);
+    memcpy(result->text, writer.name, sizeof result->text);
     vonk_writer_close(&writer);
     return status;
 }

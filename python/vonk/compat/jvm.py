@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from vonk import log
+from vonk.application import call
 from vonk.errors import refuse
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ def java_context(sc: SparkContext) -> JavaObject:
     """`sc._jsc`."""
 
     def put(key: str, value: object) -> None:
+        if key.startswith("fs.s3a."):
+            call(sc._application.engine.set_s3_setting, f"spark.hadoop.{key}", str(value))
         sc._conf.set(f"spark.hadoop.{key}", value)
 
     def get(key: str, default: str | None = None) -> str | None:

@@ -39,6 +39,7 @@ class Split(NamedTuple):
     path: str
     start: int
     end: int
+    contents: bytes | None = None  # of the whole file, if it cannot be opened here
 
 
 class _Header(NamedTuple):
@@ -89,9 +90,18 @@ def _read_pairs(file: mmap.mmap, split: Split) -> Iterator[tuple[Any, Any]]:
             yield from _read_block(file, header)
 
 
+def _map(split: Split) -> mmap.mmap:
+    if split.contents is None:
+        with open(split.path, "rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    mapped = mmap.mmap(-1, len(split.contents))
+    mapped[:] = split.contents
+    return mapped
+
+
 def read(split: Split) -> Iterator[tuple[Any, Any]]:
     try:
-        with open(split.path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+        with _map(split) as mapped:
             yield from _read_pairs(mapped, split)
     except (ValueError, EOFError, OSError, zlib.error) as error:
         raise ValueError(f"cannot read the sequence file {split.path}: {error}") from None

@@ -1,0 +1,80 @@
+/* Chooses between local files and S3. */
+#include "io/fs.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "io/fs_local.h"
+#include "io/s3/folders.h"
+#include "io/s3/object.h"
+#include "io/s3/url.h"
+
+void vonk_file_info_free(vonk_file_info *file) {
+    free(file->path);
+    free(file->etag);
+}
+
+vonk_status vonk_file_list_add(vonk_file_list *list, vonk_file_info file, vonk_error *err) {
+    if (file.path && (!file.s3 || file.etag) && vonk_vec_push(list, file)) return VONK_OK;
+    vonk_file_info_free(&file);
+    return vonk_error_nomem(err);
+}
+
+void vonk_file_list_free(vonk_file_list *list) {
+    for (size_t i = 0; i < list->len; i++) vonk_file_info_free(&list->at[i]);
+    vonk_vec_free(list);
+}
+
+char *vonk_fs_folder(const char *name, vonk_error *err) {
+    if (!vonk_is_s3(name)) {
+        const char *path = vonk_fs_local_path(name, err);
+        return path ? vonk_fs_absolute(path, err) : NULL;
+    }
+    if (vonk_s3_check_path(name, err)) return NULL;
+    size_t len = strlen(name);
+    while (name[len - 1] == '/') len--;
+    char *folder = strndup(name, len);
+    if (!folder) vonk_error_nomem(err);
+    return folder;
+}
+
+void vonk_fs_remove_tree(const char *dir, const vonk_settings *settings) {
+    if (!vonk_is_s3(dir)) {
+        vonk_remove_tree(dir);
+        return;
+    }
+    vonk_s3_config config = {0};
+    vonk_error cause;
+    vonk_status status = vonk_s3_resolve(&config, settings, &cause);
+    vonk_s3_config impatient = vonk_s3_impatient(&config);
+    if (status || vonk_s3_remove_tree((vonk_s3_client){.config = &impatient}, dir, &cause))
+        vonk_log(VONK_LOG_WARN, "%s may be left behind: %s", dir, cause.message);
+    vonk_s3_config_free(&config);
+}
+
+vonk_status vonk_file_open(vonk_file *file, const vonk_file_info *info, const atomic_bool *killed, vonk_error *err) {
+    if (!info->s3) return vonk_local_open(file, info, err);
+    if (!(file->object = vonk_s3_object_open(info, killed))) return vonk_error_nomem(err);
+    file->info = info;
+    return VONK_OK;
+}
+
+vonk_status vonk_file_read(const vonk_file *file, void *bytes, size_t len, uint64_t offset, vonk_error *err) {
+    return file->object ? vonk_s3_object_peek(file->object, bytes, len, offset, err)
+                        : vonk_local_read(file, bytes, len, offset, err);
+}
+
+vonk_status vonk_file_read_on(const vonk_file *file, void *bytes, size_t len, uint64_t offset, uint64_t end,
+                              vonk_error *err) {
+    return file->object ? vonk_s3_object_read(file->object, bytes, len, offset, end, err)
+                        : vonk_local_read(file, bytes, len, offset, err);
+}
+
+void vonk_file_close(vonk_file *file) {
+    if (file->object)
+        vonk_s3_object_close(file->object);
+    else if (file->info)
+        vonk_local_close(file);
+    *file = (vonk_file){0};
+}
