@@ -1,6 +1,6 @@
 # The front door to CMake. To build and run one test:
 #   make build/asan/build.ninja && ninja -C build/asan tests/base/test_vec && build/asan/tests/base/test_vec
-.PHONY: all demo test test-asan test-tsan test-programs lint lint-c lint-python format bench simulate clean
+.PHONY: all demo test test-asan test-tsan test-programs test-system lint lint-c lint-python format bench spark simulate clean
 MAKEFLAGS += --no-print-directory
 JOBS ?= $(shell nproc)
 TEXT = /usr/share/common-licenses
@@ -41,6 +41,12 @@ ifneq ($(wildcard $(SHARED)/pyspark/cases.py),)
 	build/vonk submit $(SHARED)/spec/plans.py --check $(SHARED)/spec/plans.expected.jsonl
 endif
 
+# Against real programs, which it installs from conda-forge. For some: make test-system ARGS='-k pyspark'
+test-system:
+	scripts/install-packages.sh test
+	$(MAKE) -j1 spark all
+	/usr/bin/python3 -m pytest tests/system $(ARGS)
+
 lint:
 	scripts/install-packages.sh lint
 	$(MAKE) -j1 lint-python lint-c
@@ -65,8 +71,12 @@ bench:
 	scripts/install-packages.sh build
 	scripts/unpack-dictionary.sh
 	scripts/conda-env.sh $(PEERS) python=3.12 python-duckdb polars numpy
-	$(MAKE) all
+	$(MAKE) -j1 spark all
 	$(PEERS)/bin/python bench/run.py $(ARGS)
+
+# Real PySpark, for the benchmark and the system tests.
+spark:
+	scripts/conda-env.sh build/conda/spark python=3.11 pyspark=4.1.2 openjdk=17 numpy pytest cloudpickle ipykernel pip
 
 build/asan/build.ninja: SANITIZE = address,undefined
 build/tsan/build.ninja: SANITIZE = thread

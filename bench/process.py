@@ -14,6 +14,7 @@ from pathlib import Path
 
 MIB = 1 << 20
 SAMPLE_INTERVAL_S = 0.002
+LONGEST_SAMPLE_INTERVAL_S = 0.2
 OWN_MEMORY = re.compile(r"^Rss(?:Anon|Shmem):\s+(\d+) kB", re.MULTILINE)
 
 Command = Sequence[str | Path]
@@ -44,20 +45,41 @@ def children(pid: int) -> list[int]:
     return found
 
 
+def resident_in_tree(pid: int) -> int:
+    try:
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        return pages * os.sysconf("SC_PAGESIZE") + sum(map(resident_in_tree, children(pid)))
+    except OSError:
+        return 0
+
+
+def sample_tree_memory(pid: int, ended: threading.Event, samples: list[int]) -> None:
+    """Ever more seldom, so that a short program is seen and a long one is not slowed."""
+    interval_s = SAMPLE_INTERVAL_S
+    while not ended.wait(interval_s):
+        samples.append(resident_in_tree(pid))
+        interval_s = min(interval_s * 1.05, LONGEST_SAMPLE_INTERVAL_S)
+
+
 def kill_a_child(pid: int, ended: threading.Event, after_s: float) -> None:
     if not ended.wait(after_s):
         with suppress(IndexError, OSError):
             os.kill(children(pid)[0], signal.SIGKILL)
 
 
-def measure(command: Command, sample_memory: bool = False, kill_a_child_after_s: float = 0) -> Run:
-    samples = [0]
+def measure(
+    command: Command, sample_memory: bool = False, kill_a_child_after_s: float = 0, sample_tree: bool = False
+) -> Run:
+    """With `sample_tree`, the peak is that of the program and all its descendants together."""
+    samples, tree_samples = [0], [0]
     ended = threading.Event()
     with tempfile.TemporaryFile("w+", errors="replace") as printed:
         start = time.perf_counter()
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=printed, stderr=printed)
         if sample_memory:
             threading.Thread(target=sample_own_memory, args=(child.pid, ended, samples), daemon=True).start()
+        if sample_tree:
+            threading.Thread(target=sample_tree_memory, args=(child.pid, ended, tree_samples), daemon=True).start()
         if kill_a_child_after_s:
             threading.Thread(target=kill_a_child, args=(child.pid, ended, kill_a_child_after_s), daemon=True).start()
         _, status, usage = os.wait4(child.pid, 0)
@@ -65,4 +87,5 @@ def measure(command: Command, sample_memory: bool = False, kill_a_child_after_s:
         ended.set()
         child.returncode = os.waitstatus_to_exitcode(status)
         printed.seek(0)
-        return Run(child.returncode, seconds, usage.ru_maxrss * 1024, max(samples), printed.read())
+        peak_bytes = max(usage.ru_maxrss * 1024, *tree_samples)
+        return Run(child.returncode, seconds, peak_bytes, max(samples), printed.read())

@@ -1,4 +1,4 @@
-"""Races vonk against DuckDB and Polars, times its scheduler and operators, and prints Markdown tables."""
+"""Races vonk against DuckDB, Polars and PySpark, times its scheduler and operators, and prints Markdown tables."""
 
 import argparse
 import os
@@ -10,6 +10,8 @@ from pathlib import Path
 from inputs import BUILD, CASES, FAMILIES, Case
 from process import MIB, Command, Run, measure
 from race import Result, peer, race, vonk, vonk_on
+from tables import mib, row, table
+from versus_pyspark import pyspark_tables
 
 PEERS = ("DuckDB", "Polars")
 FIXED_BUDGET_MIB = 64
@@ -18,22 +20,8 @@ PROCESSES = "local-cluster[2,1,4096]"
 THREE_PROCESSES = "local-cluster[3,1,4096]"
 
 
-def row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def table(title: str, *columns: str) -> None:
-    print(f"\n### {title}\n")
-    row(*columns)
-    row("---", *["---:"] * (len(columns) - 1))
-
-
 def label(case: Case) -> str:
     return f"{case.workload}, {case.summary}"
-
-
-def mib(size_bytes: int) -> str:
-    return f"{size_bytes / MIB:.0f} MiB"
 
 
 def seconds(result: Result) -> str:
@@ -131,7 +119,7 @@ def operators_table() -> None:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    tables = ("workloads", "memory", "processes", "operators", "scheduling")
+    tables = ("workloads", "memory", "processes", "operators", "scheduling", "pyspark")
     workloads = tuple(dict.fromkeys(case.workload for case in CASES))
     for name, choices in ("tables", tables), ("workloads", workloads), ("families", FAMILIES):
         parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices, help="only these")
@@ -148,7 +136,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     args = parse_arguments()
     print(f"{len(os.sched_getaffinity(0))} cores. Times are of the whole process, the median of {args.runs} runs.")
-    if not args.vonk_only:
+    if not args.vonk_only and {"workloads", "memory"} & set(args.tables):
         print(", ".join(f"{name} {version(name.lower())}" for name in PEERS) + ".")
     for name, print_table in ("workloads", workloads_table), ("memory", memory_table), ("processes", processes_table):
         for family in args.families if name in args.tables else ():
@@ -157,6 +145,8 @@ def main() -> None:
         operators_table()
     if "scheduling" in args.tables:
         scheduling_table(args)
+    if "pyspark" in args.tables:
+        pyspark_tables(args)
 
 
 if __name__ == "__main__":
