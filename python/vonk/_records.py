@@ -16,10 +16,9 @@ import types
 import zlib
 from typing import Any, NamedTuple
 
-import cloudpickle
 from cloudpickle import cloudpickle as _tracking
 
-from vonk import _engine, _remaking
+from vonk import _engine, _pickling, _remaking
 from vonk.row import Row
 
 _MOST_SHAPES_OF_A_CLASS = 64
@@ -128,7 +127,7 @@ def _numbered(cls: type, names: tuple[str, ...] | None, form: Form) -> Shape:
     identity = ascii((tracking_id or (cls.__module__, cls.__qualname__), names, int(form))).encode()
     number = _engine.number_shape(identity, b"")
     if number is None:
-        number = _engine.number_shape(identity, pickle.dumps((tracking_id, cloudpickle.dumps(cls), names, int(form))))
+        number = _engine.number_shape(identity, pickle.dumps((tracking_id, _pickling.dumps(cls), names, int(form))))
         assert number is not None
     shape = _by_content[cls, names] = _shape(cls, names, form, int.from_bytes(number, "little"))
     _by_number[shape.number] = shape
@@ -153,7 +152,7 @@ def class_numbered(number: int) -> type:
     return shape_numbered(number).cls
 
 
-class _Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
+class _Pickler(_pickling.Pickler):
     """Writes a class that cannot be imported as its number."""
 
     def reducer_override(self, value: Any) -> Any:

@@ -11,8 +11,7 @@ from io import BytesIO
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
-import cloudpickle
-
+from vonk import _pickling
 from vonk.errors import PySparkPicklingError
 from vonk.tracebacks import is_ours
 
@@ -25,7 +24,7 @@ def _own_generator(module: str, name: str) -> Any:
     return getattr(importlib.import_module(module), name)
 
 
-class Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
+class Pickler(_pickling.Pickler):
     """cloudpickle, except that a module's own random generator means the one of the process that loads it."""
 
     def reducer_override(self, obj: Any) -> Any:
