@@ -21,6 +21,8 @@ typedef struct {
  * arguments (up to a `--`, which it removes too), and these override what `vonk submit` passed. Unless the program has
  * its own handlers, SIGINT and SIGTERM then cancel all jobs, remove unfinished output and end the process.
  *
+ * Under local-cluster the program is started again for each executor, and in those processes it does not return.
+ *
  * It never returns NULL. With a bad setting it returns a failed context, whose actions return the error. */
 VONK_API vonk_ctx *vonk_start(int *argc, char **argv);
 /* The same for embedding: it reads no arguments, leaves signals alone, and runs tasks on threads only. */

@@ -18,7 +18,7 @@
 
 enum { MESSAGES_AT_ONCE = 64, LAST_WORDS_MS = 2000, WELCOME_MS = 60000 };
 
-/* Static, because its threads outlive vonk_executor_main. */
+/* Never freed: the process ends with it. */
 static vonk_worker the_worker = {.driver_fd = -1,
                                  .lock = PTHREAD_MUTEX_INITIALIZER,
                                  .sending = PTHREAD_MUTEX_INITIALIZER,
@@ -180,16 +180,18 @@ int vonk_executor_main(const vonk_executor_config *config) {
     vonk_worker *worker = &the_worker;
     worker->config = *config;
     vonk_error error;
-    pthread_t service;
+    pthread_t service = 0;
     if (join(worker, &error) ||
         (worker->slots && config->on_this_thread && vonk_thread_start(&service, 0, serve, worker, &error))) {
         vonk_log(VONK_LOG_ERROR, "an executor could not start: %s", error.message);
         return EXIT_FAILURE;
     }
-    if (worker->slots && config->on_this_thread)
+    if (worker->slots && config->on_this_thread) {
         vonk_threads_work(worker->slots);
-    else if (worker->slots)
+        pthread_join(service, NULL);
+    } else if (worker->slots) {
         serve(worker);
+    }
     return EXIT_SUCCESS;
 }
 
