@@ -47,6 +47,12 @@ VONK_API int64_t vonk_partition_count(vonk_rdd *rdd);
 /* The schema of its records, valid until vonk_stop. NULL for a failed RDD. */
 VONK_API const vonk_type *vonk_record_type(vonk_rdd *rdd);
 
+/* Spark's toDebugString: the lineage, an RDD a line. `+-` and a deeper indent mark each shuffle, where a new stage
+ * begins, and (N) is a count of partitions. The caller frees the text; it is NULL on failure. */
+VONK_API char *vonk_debug_string(vonk_rdd *rdd, vonk_error *err);
+/* The same in Graphviz's language, with a box around each stage, up to 150 dependencies. */
+VONK_API char *vonk_debug_graph(vonk_rdd *rdd, vonk_error *err);
+
 /* A handle lives until vonk_stop, or until it is released. RDDs built on it and running jobs keep what they need;
  * shuffle output and cached partitions that nothing needs any more are freed. Accepts NULL. */
 VONK_API void vonk_release(vonk_rdd *rdd);

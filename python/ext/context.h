@@ -61,6 +61,6 @@ PyObject *vonk_py_persist(PyObject *self, PyObject *arguments);
 PyObject *vonk_py_checkpoint(PyObject *self, PyObject *nothing);
 PyObject *vonk_py_checkpoint_path(PyObject *self, PyObject *nothing);
 PyObject *vonk_py_forget_shuffles(PyObject *self, PyObject *nothing);
-PyObject *vonk_py_lineage(PyObject *self, PyObject *nothing);
+PyObject *vonk_py_lineage(PyObject *self, PyObject *as_graph);
 
 #endif

@@ -38,42 +38,12 @@ PyObject *vonk_py_forget_shuffles(PyObject *self, PyObject *Py_UNUSED(nothing)) 
     return rdd ? Py_NewRef(Py_None) : NULL;
 }
 
-typedef struct {
-    const vonk_node *node;
-    long long shuffles;
-} ancestor;
-
-/* Each node comes once. With the engine's lock held, so that no checkpoint cuts the lineage meanwhile. */
-static bool list_ancestors(const vonk_node *last, PyObject *list) {
-    VONK_VEC(ancestor) stack = {0};
-    vonk_idmap seen = {0};
-    bool good = vonk_vec_push(&stack, (ancestor){last, 0});
-    while (good && stack.len) {
-        ancestor next = stack.at[--stack.len];
-        const vonk_node *node = next.node;
-        if (vonk_idmap_get(&seen, (uint64_t)node->id)) continue;
-        good = vonk_idmap_put(&seen, (uint64_t)node->id, list) &&
-               vonk_py_append(list, Py_BuildValue("LLiNN", next.shuffles, (long long)node->id, node->partitions,
-                                                  vonk_py_message(vonk_site_describe(node->site).text),
-                                                  PyBool_FromLong(node->keep)));
-        for (size_t i = node->checkpoint ? 0 : node->dep_count; good && i--;)
-            good =
-                vonk_vec_push(&stack, (ancestor){vonk_dep_node(&node->deps[i]), next.shuffles + !node->deps[i].parent});
-    }
-    vonk_vec_free(&stack);
-    vonk_idmap_free(&seen);
-    return good || PyErr_NoMemory();
-}
-
-PyObject *vonk_py_lineage(PyObject *self, PyObject *Py_UNUSED(nothing)) {
-    bool collects = PyGC_Disable(); /* a finalizer could want the engine's lock */
-    const vonk_rdd *rdd = rdd_of(self);
-    PyObject *list = rdd ? PyList_New(0) : NULL;
-    if (list) {
-        vonk_lock(rdd->ctx);
-        if (!list_ancestors(rdd->node, list)) Py_CLEAR(list);
-        vonk_unlock(rdd->ctx);
-    }
-    if (collects) PyGC_Enable();
-    return list;
+PyObject *vonk_py_lineage(PyObject *self, PyObject *as_graph) {
+    vonk_rdd *rdd = rdd_of(self);
+    if (!rdd) return NULL;
+    vonk_error error;
+    char *text = as_graph == Py_True ? vonk_debug_graph(rdd, &error) : vonk_debug_string(rdd, &error);
+    PyObject *result = text ? vonk_py_message(text) : vonk_py_raise(&error);
+    free(text);
+    return result;
 }

@@ -236,7 +236,7 @@ static PyMethodDef methods[] = {
     {"checkpoint", vonk_py_checkpoint, METH_NOARGS, NULL},
     {"checkpoint_path", vonk_py_checkpoint_path, METH_NOARGS, NULL},
     {"forget_shuffles", vonk_py_forget_shuffles, METH_NOARGS, NULL},
-    {"lineage", vonk_py_lineage, METH_NOARGS, NULL},
+    {"lineage", vonk_py_lineage, METH_O, NULL},
     {"count", vonk_py_count, METH_VARARGS, NULL},
     {"collect", vonk_py_collect, METH_VARARGS, NULL},
     {"save", vonk_py_save, METH_VARARGS, NULL},

@@ -192,8 +192,8 @@ class Node:
     def forget_shuffles(self) -> None:
         """Frees the output of every shuffle behind it. What is needed again is computed again."""
 
-    def lineage(self) -> list[tuple[int, int, int, str, bool]]:
-        """For toDebugString, it and its ancestors, depth first: (shuffles above it, id, partitions, site, is kept)."""
+    def lineage(self, as_graph: bool, /) -> str:
+        """As text, or in Graphviz's language."""
 
     # Actions. Each is one job, waits without the GIL, and raises `EngineError` if the job fails. If a signal handler
     # raises meanwhile, the job is cancelled and that exception passes.

@@ -60,6 +60,7 @@ const vonk_setting_entry vonk_setting_table[] = {
     ENTRY("spark.hadoop.fs.s3a.attempts.maximum", COUNT, s3_attempts, NULL, .most = INT32_MAX),
     ENTRY("spark.hadoop.fs.s3a.connection.timeout", MS, s3_timeout_ms, "60s", .least = 1, .most = INT32_MAX),
 
+    ENTRY("spark.ui.showConsoleProgress", FLAG, console_progress, "true"),
     ENTRY("spark.eventLog.enabled", FLAG, event_log, "false"),
     ENTRY("spark.eventLog.dir", TEXT, event_log_dir, "/tmp/spark-events"),
     {0},

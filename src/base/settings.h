@@ -40,7 +40,7 @@ typedef struct {
     int64_t s3_path_style, s3_attempts, s3_timeout_ms;
     bool s3_ssl;
     double speculation_quantile, speculation_multiplier;
-    bool speculation, reduce_locality, event_log, huge_pages, sync_output;
+    bool speculation, reduce_locality, event_log, console_progress, huge_pages, sync_output;
 } vonk_settings;
 
 /* Adds one `KEY=VALUE`. */

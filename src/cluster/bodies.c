@@ -106,6 +106,8 @@ static void pass_report(vonk_wire *wire, vonk_task_report *report, vonk_memory *
     }
     VONK_PASS(wire, report->brief, 1);
     VONK_PASS_ANY(wire, report->records);
+    VONK_PASS_ANY(wire, report->input_records);
+    VONK_PASS_ANY(wire, report->input_bytes);
     VONK_PASS_ANY(wire, report->shuffle_bytes);
     VONK_PASS_ANY(wire, report->shuffle_read_bytes);
     VONK_PASS_ANY(wire, report->spilled_bytes);

@@ -11,6 +11,7 @@
 #include "driver/event_log.h"
 #include "driver/handles.h"
 #include "driver/job.h"
+#include "driver/progress_bar.h"
 #include "driver/tasks.h"
 
 static vonk_ctx missing = {.error = {VONK_ENOMEM, "out of memory"}};
@@ -96,8 +97,10 @@ static vonk_status start_parts(vonk_ctx *ctx, vonk_error *err) {
     name_application(ctx);
     if (create_memory(ctx, err) || vonk_create_scheduler(ctx, err) || create_backend(ctx, err)) return err->status;
     if (settings->checkpoint_dir && vonk_set_checkpoint_dir(ctx, settings->checkpoint_dir, err)) return err->status;
+    if (settings->console_progress) ctx->progress_bar = vonk_progress_bar_create();
     if (settings->event_log) {
-        if (!(ctx->event_log = vonk_event_log_open(settings, ctx->app_id, err))) return err->status;
+        if (!(ctx->event_log = vonk_event_log_open(settings, ctx->app_id, !vonk_has_fleet(ctx), err)))
+            return err->status;
         vonk_signals_watch(ctx);
     }
     return ctx->backend->class->start(ctx->backend, err);
@@ -112,6 +115,8 @@ vonk_ctx *vonk_ctx_start(vonk_ctx *ctx) {
 
 vonk_ctx *vonk_open(const vonk_setting *settings, size_t count) {
     vonk_ctx *ctx = vonk_ctx_new();
+    if (ctx && !vonk_properties_set(&ctx->settings.given, "spark.ui.showConsoleProgress", "false"))
+        vonk_error_nomem(&ctx->error); /* the terminal is the host's */
     for (size_t i = 0; vonk_usable(ctx) && i < count; i++) {
         if (!settings || !settings[i].key || !settings[i].value)
             vonk_error_set(&ctx->error, VONK_EINVAL, "setting %zu has a NULL key or value", i);
@@ -163,6 +168,7 @@ void vonk_stop(vonk_ctx *ctx) {
     if (ctx->backend) stop_work(ctx);
     vonk_jobs_destroy(ctx);
     vonk_event_log_close(ctx->event_log);
+    vonk_progress_bar_destroy(ctx->progress_bar);
     vonk_sched_destroy(ctx->sched);
     if (ctx->backend) ctx->backend->class->destroy(ctx->backend);
     ctx->backend = NULL;

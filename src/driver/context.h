@@ -68,6 +68,7 @@ struct vonk_ctx {
         bool delivering;
     } listener;
     struct vonk_event_log *event_log;
+    struct vonk_progress_bar *progress_bar;
     VONK_VEC(struct vonk_accumulator_state *) accumulators;
     SLIST_HEAD(, vonk_accumulator_state) unsettled;
     vonk_acc_update *binding_updates; /* newest first */
@@ -115,6 +116,8 @@ void vonk_timer_stop(vonk_ctx *ctx);
 /* signals.c. Call it, without the lock, before making something that an interrupted program must clean up. */
 void vonk_signals_watch(vonk_ctx *ctx);
 void vonk_signals_stop(vonk_ctx *ctx);
+/* Changes the handler of those of the signals that have `from`. */
+void vonk_replace_handlers(const int *signals, size_t count, void (*from)(int), void (*to)(int));
 
 /* pools.c. The pools of an allocation file. Free them whatever the outcome. */
 typedef VONK_VEC(vonk_sched_pool) vonk_pools;

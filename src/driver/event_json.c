@@ -39,6 +39,16 @@ static json_t *with(json_t *object, const char *key, json_t *value) {
 }
 static json_t *append(json_t *array, json_t *value) { return unless(json_array_append_new(array, value), array); }
 
+static int put_text(const char *text, size_t len, void *out) {
+    vonk_wire_put_raw(out, text, len);
+    return 0;
+}
+
+void vonk_json_put(json_t *value, vonk_wire_out *out) {
+    if (!value || json_dump_callback(value, put_text, out, JSON_COMPACT)) out->failed = true;
+    json_decref(value);
+}
+
 json_t *vonk_json_properties(const vonk_properties *properties) {
     json_t *object = json_object();
     for (size_t i = 0; i < properties->len; i++) {
@@ -86,6 +96,8 @@ static json_t *stage_info(const vonk_event_source *source, int64_t id, const von
                   "Stage Name", vonk_json_text(vonk_site_describe(vonk_stage_site(stage.shuffle, stage.job)).text),
                   "Number of Tasks", attempt ? attempt->task_count : stage.partitions, "Parent IDs",
                   ids(stage.parent_ids, stage.parent_count), "RDD Info", rdds);
+    const vonk_job *job = stage.job;
+    if (stage.shuffle ? stage.shuffle->engine_pass : job->engine_pass) info = with(info, "Engine Pass", json_true());
     return attempt ? with(info, "Submission Time", json_integer(source->epoch_ms + attempt->submitted_ms)) : info;
 }
 
@@ -116,10 +128,9 @@ static json_t *stage_event(const vonk_event_source *source, const vonk_sched_rec
                      "Stage Info", info);
 }
 
-static json_t *task_end_reason(const vonk_event_source *source, const vonk_sched_record *record) {
+json_t *vonk_json_task_failure(const vonk_event_source *source, const vonk_sched_record *record) {
     const vonk_task_end *end = record->end;
     switch (end->outcome) {
-    case VONK_TASK_SUCCEEDED: return json_pack("{ss}", "Reason", "Success");
     case VONK_TASK_RESULT_LOST: return json_pack("{ss}", "Reason", "TaskResultLost");
     case VONK_TASK_KILLED:
         return json_pack("{ss so}", "Reason", "TaskKilled", "Kill Reason", vonk_json_text(end->message));
@@ -138,47 +149,10 @@ static json_t *task_end_reason(const vonk_event_source *source, const vonk_sched
     }
 }
 
-static json_t *task_metrics(const vonk_sched_record *record) {
-    const vonk_task_report *report = record->end->report;
-    bool is_map = record->attempt->shuffle;
-    json_t *metrics =
-        json_pack("{si sI sI si si sI sI}", "Executor Deserialize Time", 0, "Executor Run Time",
-                  (big)record->time_ms - record->task->launched_ms, "Result Size",
-                  (big)(is_map ? 0 : record->end->bytes), "JVM GC Time", 0, "Result Serialization Time", 0,
-                  "Memory Bytes Spilled", (big)report->spilled_bytes, "Disk Bytes Spilled", (big)report->spilled_bytes);
-    if (!is_map) return metrics;
-    return with(metrics, "Shuffle Write Metrics",
-                json_pack("{sI si sI}", "Shuffle Bytes Written", (big)report->shuffle_bytes, "Shuffle Write Time", 0,
-                          "Shuffle Records Written", (big)report->records));
-}
-
-static json_t *task_event(const vonk_event_source *source, const vonk_sched_record *record) {
-    static const char *const localities[] = {"PROCESS_LOCAL", "NODE_LOCAL", "NO_PREF", "ANY"};
-    const vonk_task_info *task = record->task;
-    bool ends = record->kind == VONK_LOG_TASK_END;
-    vonk_task_outcome outcome = ends ? record->end->outcome : VONK_TASK_SUCCEEDED;
-    json_t *info = json_pack(
-        "{sI si si si sI so so ss sb si sI sb sb}", "Task ID", (big)task->id, "Index", task->index, "Attempt",
-        task->number, "Partition ID", task->partition, "Launch Time", (big)source->epoch_ms + task->launched_ms,
-        "Executor ID", vonk_json_executor_id(task->executor, source->local), "Host", vonk_json_text(task->host),
-        "Locality", localities[task->locality], "Speculative", task->speculative, "Getting Result Time", 0,
-        "Finish Time", (big)(ends ? source->epoch_ms + record->time_ms : 0), "Failed",
-        outcome != VONK_TASK_SUCCEEDED && outcome != VONK_TASK_KILLED, "Killed", outcome == VONK_TASK_KILLED);
-    json_t *event =
-        json_pack("{ss sI si so}", "Event", ends ? "SparkListenerTaskEnd" : "SparkListenerTaskStart", "Stage ID",
-                  (big)record->stage_id, "Stage Attempt ID", record->attempt->number, "Task Info", info);
-    if (!ends) return event;
-    event = with(event, "Task Type", json_string(record->attempt->shuffle ? "ShuffleMapTask" : "ResultTask"));
-    event = with(event, "Task End Reason", task_end_reason(source, record));
-    return outcome == VONK_TASK_SUCCEEDED ? with(event, "Task Metrics", task_metrics(record)) : event;
-}
-
 json_t *vonk_json_event(const vonk_event_source *source, const vonk_sched_record *record) {
     switch (record->kind) {
     case VONK_LOG_JOB_START: return job_start(source, record);
     case VONK_LOG_JOB_END: return job_end(source, record);
-    case VONK_LOG_TASK_START:
-    case VONK_LOG_TASK_END: return task_event(source, record);
     default: return stage_event(source, record);
     }
 }

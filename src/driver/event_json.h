@@ -16,9 +16,18 @@ typedef struct {
     vonk_sched *sched;
     int64_t epoch_ms; /* added to the scheduler's times, it gives times since 1970 */
     bool local;
+    vonk_idmap hosts; /* as JSON, by executor */
 } vonk_event_source;
 
-/* For any kind of record but STAGE_SKIPPED and WARNING. */
+/* For a record about a job or a stage, other than STAGE_SKIPPED. */
 json_t *vonk_json_event(const vonk_event_source *source, const vonk_sched_record *record);
+/* The "Task End Reason" of one that did not succeed. */
+json_t *vonk_json_task_failure(const vonk_event_source *source, const vonk_sched_record *record);
+/* Takes over the value. NULL fails `out`. */
+void vonk_json_put(json_t *value, vonk_wire_out *out);
+
+/* event_task.c */
+void vonk_json_put_task_event(vonk_event_source *source, const vonk_sched_record *record, vonk_wire_out *out);
+void vonk_event_source_free(vonk_event_source *source);
 
 #endif

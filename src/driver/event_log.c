@@ -42,17 +42,15 @@ static void flush(vonk_event_log *log) {
     log->pending.len = 0;
 }
 
-static int add_text(const char *text, size_t len, void *pending) {
-    vonk_wire_put_raw(pending, text, len);
-    return 0;
+static void end_line(vonk_event_log *log) {
+    vonk_wire_put_raw(&log->pending, "\n", 1);
+    if (log->pending.failed) give_up(log, ENOMEM);
 }
 
 /* Takes over the event, which is NULL when memory ran out. */
 static void add(vonk_event_log *log, json_t *event) {
-    bool dumped = event && !json_dump_callback(event, add_text, &log->pending, JSON_COMPACT);
-    json_decref(event);
-    vonk_wire_put_raw(&log->pending, "\n", 1);
-    if (!dumped || log->pending.failed) give_up(log, ENOMEM);
+    vonk_json_put(event, &log->pending);
+    end_line(log);
 }
 
 static json_int_t now(const vonk_event_log *log) { return log->source.epoch_ms + vonk_now_ms(); }
@@ -70,7 +68,7 @@ static vonk_status create_file(vonk_event_log *log, const char *setting, const c
                        : VONK_OK;
 }
 
-vonk_event_log *vonk_event_log_open(const vonk_settings *settings, const char *app_id, vonk_error *err) {
+vonk_event_log *vonk_event_log_open(const vonk_settings *settings, const char *app_id, bool local, vonk_error *err) {
     vonk_event_log *log = calloc(1, sizeof *log);
     if (log ? create_file(log, settings->event_log_dir, app_id, err) : vonk_error_nomem(err)) {
         if (log) free(log->path);
@@ -78,7 +76,7 @@ vonk_event_log *vonk_event_log_open(const vonk_settings *settings, const char *a
         return NULL;
     }
     log->source.epoch_ms = vonk_wall_clock_ms() - vonk_now_ms();
-    log->source.local = settings->master.kind == VONK_MASTER_LOCAL;
+    log->source.local = local;
     const char *user = getenv("USER");
     /* The version is that of the format. */
     add(log, json_pack("{ss ss}", "Event", "SparkListenerLogStart", "Spark Version", "4.1.2"));
@@ -95,11 +93,22 @@ vonk_event_log *vonk_event_log_open(const vonk_settings *settings, const char *a
 void vonk_event_log_record(vonk_event_log *log, vonk_sched *sched, const vonk_sched_record *record) {
     if (log->broken || record->kind == VONK_LOG_STAGE_SKIPPED || record->kind == VONK_LOG_WARNING) return;
     log->source.sched = sched;
-    add(log, vonk_json_event(&log->source, record));
-    bool of_task = record->kind == VONK_LOG_TASK_START || record->kind == VONK_LOG_TASK_END;
-    if (of_task && log->pending.len < FLUSH_BYTES && record->time_ms < log->flushed_ms + FLUSH_MS) return;
-    flush(log);
-    log->flushed_ms = record->time_ms;
+    if (record->kind == VONK_LOG_TASK_START || record->kind == VONK_LOG_TASK_END)
+        vonk_json_put_task_event(&log->source, record, &log->pending);
+    else
+        vonk_json_put(vonk_json_event(&log->source, record), &log->pending);
+    end_line(log);
+    if (record->kind == VONK_LOG_JOB_END || record->kind == VONK_LOG_STAGE_SUBMITTED || log->pending.len >= FLUSH_BYTES)
+        flush(log);
+    vonk_event_log_catch_up(log, record->time_ms);
+}
+
+int64_t vonk_event_log_catch_up(vonk_event_log *log, int64_t now_ms) {
+    if (now_ms >= log->flushed_ms + FLUSH_MS) {
+        flush(log);
+        log->flushed_ms = now_ms;
+    }
+    return log->flushed_ms + FLUSH_MS;
 }
 
 void vonk_event_log_executor(vonk_event_log *log, const vonk_event_executor *executor, bool added) {
@@ -125,5 +134,6 @@ void vonk_event_log_close(vonk_event_log *log) {
     free(finished);
     free(log->path);
     free(log->pending.at);
+    vonk_event_source_free(&log->source);
     free(log);
 }

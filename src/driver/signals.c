@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "driver/checkpoint.h"
 #include "driver/event_log.h"
+#include "driver/progress_bar.h"
 
 /* How long saves get to remove their unfinished output. */
 enum { CLEAN_UP_MS = 800, REMOTE_CLEAN_UP_MS = 20000 };
@@ -55,10 +56,10 @@ static void *await_signal(void *argument) {
     _exit(128 + number); /* as process 1, or if every thread blocks it */
 }
 
-static void replace_handlers(void (*from)(int), void (*to)(int)) {
-    for (size_t i = 0; i < VONK_LENGTH(watched); i++) {
+void vonk_replace_handlers(const int *signals, size_t count, void (*from)(int), void (*to)(int)) {
+    for (size_t i = 0; i < count; i++) {
         struct sigaction old, new = {.sa_handler = to, .sa_flags = SA_RESTART};
-        if (!sigaction(watched[i], NULL, &old) && old.sa_handler == from) sigaction(watched[i], &new, NULL);
+        if (!sigaction(signals[i], NULL, &old) && old.sa_handler == from) sigaction(signals[i], &new, NULL);
     }
 }
 
@@ -72,7 +73,8 @@ void vonk_signals_watch(vonk_ctx *ctx) {
         sem_init(&watch.wake, 0, 0);
         ctx->watches_signals = !vonk_thread_start(&watch.thread, 0, await_signal, ctx, &error);
         if (ctx->watches_signals) {
-            replace_handlers(SIG_DFL, on_signal);
+            if (ctx->progress_bar) vonk_progress_bar_hide(ctx->progress_bar); /* it has handlers while it shows */
+            vonk_replace_handlers(watched, VONK_LENGTH(watched), SIG_DFL, on_signal);
         } else {
             watch.ctx = NULL;
             vonk_log(VONK_LOG_WARN, "an interrupt will not clean up: %s", error.message);
@@ -83,7 +85,7 @@ void vonk_signals_watch(vonk_ctx *ctx) {
 
 void vonk_signals_stop(vonk_ctx *ctx) {
     if (!ctx->watches_signals) return;
-    replace_handlers(on_signal, SIG_DFL);
+    vonk_replace_handlers(watched, VONK_LENGTH(watched), on_signal, SIG_DFL);
     sem_post(&watch.wake);
     pthread_join(watch.thread, NULL);
     watch.ctx = NULL;

@@ -3,6 +3,7 @@
 #include "driver/event_log.h"
 #include "driver/job.h"
 #include "driver/listener.h"
+#include "driver/progress_bar.h"
 #include "driver/tasks.h"
 
 static void act(void *owner, const vonk_command *command) {
@@ -27,6 +28,7 @@ static void listen(void *owner, const vonk_sched_record *record) {
     vonk_ctx *ctx = owner;
     if (record->kind == VONK_LOG_WARNING) vonk_log(VONK_LOG_WARN, "%s", record->message);
     if (ctx->event_log) vonk_event_log_record(ctx->event_log, ctx->sched, record);
+    if (ctx->progress_bar) vonk_progress_bar_record(ctx->progress_bar, record);
     if (ctx->listener.hear) vonk_listener_post(ctx, record);
 }
 

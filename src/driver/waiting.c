@@ -1,16 +1,34 @@
 /* Waiting for actions, finishing them and cancelling them. */
 #include "driver/accumulators.h"
 #include "driver/checkpoint.h"
+#include "driver/event_log.h"
 #include "driver/job.h"
 #include "driver/listener.h"
+#include "driver/progress_bar.h"
 
 /* User code runs on these threads, and may want what a main thread has. */
 #define FINISHER_STACK_BYTES (8 * VONK_MIB)
 
+static int64_t sooner(int64_t a_ms, int64_t b_ms) { return a_ms < b_ms ? a_ms : b_ms; }
+
+/* Like vonk_wait_until on the job's condition. A waiting thread keeps the progress bar and the event log fresh, so that
+ * they need none of their own. */
+static bool wait_for_change(vonk_job *job, int64_t deadline_ms) {
+    vonk_ctx *ctx = job->ctx;
+    int64_t wake_ms = deadline_ms;
+    if (ctx->event_log) wake_ms = sooner(wake_ms, vonk_event_log_catch_up(ctx->event_log, vonk_now_ms()));
+    if (ctx->progress_bar) {
+        int64_t now_ms = vonk_now_ms();
+        if (now_ms >= vonk_progress_bar_due_ms(ctx->progress_bar)) vonk_progress_bar_draw(ctx->progress_bar, now_ms);
+        wake_ms = sooner(wake_ms, vonk_progress_bar_due_ms(ctx->progress_bar));
+    }
+    return vonk_wait_until(&job->changed, &ctx->lock, wake_ms) || wake_ms < deadline_ms;
+}
+
 vonk_status vonk_job_await(vonk_job *job) {
     vonk_ctx *ctx = job->ctx;
     vonk_lock(ctx);
-    while (job->running) pthread_cond_wait(&job->changed, &ctx->lock);
+    while (job->running) wait_for_change(job, VONK_NO_DEADLINE);
     while (ctx->listener.heard < job->last_notice && !vonk_in_listener()) pthread_cond_wait(&ctx->changed, &ctx->lock);
     vonk_unlock(ctx);
     return job->error.status;
@@ -37,7 +55,7 @@ static bool complete_by(vonk_job *job, int64_t deadline_ms) {
     vonk_lock(ctx);
     bool ready = false;
     for (bool in_time = true; !(ready = job->finishing ? job->finished : !job->running) && in_time;)
-        in_time = vonk_wait_until(&job->changed, &ctx->lock, deadline_ms);
+        in_time = wait_for_change(job, deadline_ms);
     bool ours = ready && !job->finishing;
     if (ours) job->finishing = true;
     vonk_unlock(ctx);

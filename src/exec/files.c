@@ -12,11 +12,19 @@ typedef struct {
     vonk_op op;
     vonk_reader reader;
     vonk_buffer skimmed_ranges;
+    uint64_t uncounted_bytes; /* of its splits, until their end is reached */
 } files_op;
 
 static bool files_next(vonk_op *op, vonk_batch *batch) {
-    vonk_reader *reader = &((files_op *)op)->reader;
-    if (vonk_task_failed(op->task) || vonk_reader_next(reader, batch, op->task->error) || !batch->count) return false;
+    files_op *files = (files_op *)op;
+    vonk_reader *reader = &files->reader;
+    if (vonk_task_failed(op->task) || vonk_reader_next(reader, batch, op->task->error)) return false;
+    op->task->report->input_records += batch->count;
+    if (!batch->count) {
+        if (!files->skimmed_ranges.at) op->task->report->input_bytes += files->uncounted_bytes;
+        files->uncounted_bytes = 0;
+        return false;
+    }
     vonk_op_open_text_window(op, (vonk_str){reader->stream.buffer.at, reader->stream.buffer.len});
     return true;
 }
@@ -47,6 +55,8 @@ vonk_op *vonk_files_open(vonk_task *task, const vonk_node *node, const struct vo
                                                           .read_bytes = transfer_bytes(task),
                                                           .batch_rows = vonk_batch_rows(task, node->schema),
                                                           .killed = task->spec->killed});
+    vonk_splits splits = files->reader.config.splits;
+    for (size_t i = 0; i < splits.len; i++) files->uncounted_bytes += splits.at[i].end - splits.at[i].start;
     return &files->op;
 }
 

@@ -68,7 +68,8 @@ typedef struct {
 
     /* The rest only on success. */
     vonk_buffer result;
-    uint64_t records; /* that the action read, or that the map task wrote */
+    uint64_t records;                    /* that the action read, or that the map task wrote */
+    uint64_t input_records, input_bytes; /* from files; the bytes only of splits that were read to their end */
     uint64_t shuffle_bytes, shuffle_read_bytes, spilled_bytes, checksum;
     /* Bytes for each reduce partition, if there are fewer than VONK_SIZED_PARTITIONS. */
     VONK_VEC(uint64_t) partition_bytes;

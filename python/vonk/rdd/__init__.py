@@ -188,6 +188,7 @@ class RDD(Generic[T_co]):
     getCheckpointFile = storage.getCheckpointFile
     cleanShuffleDependencies = storage.cleanShuffleDependencies
     toDebugString = storage.toDebugString
+    _repr_html_ = storage.draw
 
     def toDF(self, schema: object = None, sampleRatio: object = None) -> NoReturn:
         """Out of scope."""
@@ -227,7 +228,7 @@ class RDD(Generic[T_co]):
         application, node = self.ctx._application, self._node()
         result = application.run(functools.partial(action, node), call_site(), *args)
         if application.awaiting_local_checkpoint:
-            application.awaiting_local_checkpoint.difference_update(entry[1] for entry in call(node.lineage))
+            application.awaiting_local_checkpoint.difference_update(storage.lineage_ids(node))
         return result
 
     def _collect(self, partitions: Sequence[int] | None = None, limit: int | None = None) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from vonk.application import call
@@ -9,9 +10,12 @@ from vonk.errors import JobError
 from vonk.storagelevel import StorageLevel
 
 if TYPE_CHECKING:
+    from vonk import _engine
     from vonk.rdd import RDD
 
 T = TypeVar("T")
+
+_LINEAGE_LINE = r"(?m)^(?P<margin>[^R]*)RDD(?=\[(?P<id>\d+)\] at (?P<call>\S+))"
 
 # Spark's names for the RDDs that these calls make. Any other is a PythonRDD.
 _CLASSES = {
@@ -106,14 +110,29 @@ def class_name(call_name: str) -> str:
     return _CLASSES.get(call_name, "PythonRDD")
 
 
+def lineage_ids(node: _engine.Node) -> list[int]:
+    return [int(line["id"]) for line in re.finditer(_LINEAGE_LINE, call(node.lineage, False))]
+
+
 def toDebugString(self: RDD[T]) -> bytes:
     """The lineage as UTF-8, an RDD a line, indented further behind each shuffle."""
-    lines: list[str] = []
-    previous_depth = 0
-    for depth, number, partitions, site, is_kept in call(self._node().lineage):
-        name = f"{self._name} " if self._name and not lines else ""
-        start = f"({partitions}) " if not lines else f" +-({partitions}) " if depth > previous_depth else " |  "
-        label = f"{name}{class_name(site.partition(' ')[0])}[{number}] at {site} [{'cached' if is_kept else ''}]"
-        lines.append("    " * (depth - (depth > previous_depth)) + start + label)
-        previous_depth = depth
-    return "\n".join(lines).encode()
+
+    def with_class(line: re.Match[str]) -> str:
+        name = f"{self._name} " if self._name and line.start() == 0 else ""
+        return line["margin"] + name + class_name(line["call"])
+
+    return re.sub(_LINEAGE_LINE, with_class, call(self._node().lineage, False)).encode()
+
+
+def draw(self: RDD[T]) -> str:
+    """The lineage as a picture, which is how a notebook shows an RDD."""
+    import html
+    import subprocess
+
+    graph = call(self._node().lineage, True).encode()
+    try:
+        picture = subprocess.run(["dot", "-Tsvg"], input=graph, capture_output=True, check=True, timeout=20).stdout
+    except (OSError, subprocess.SubprocessError):
+        text = html.escape(toDebugString(self).decode())
+        return f"<pre>{text}</pre><p>With Graphviz's <code>dot</code> installed, this is a picture.</p>"
+    return picture[picture.index(b"<svg") :].decode(errors="replace")
