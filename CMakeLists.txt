@@ -41,7 +41,7 @@ target_include_directories(internals SYSTEM INTERFACE ${LAZY_INCLUDE_DIRS})
 target_compile_definitions(internals INTERFACE _GNU_SOURCE)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/(ui/)?[^/]*$")
 add_library(objects OBJECT ${library_sources})
 target_compile_options(objects PRIVATE -fno-semantic-interposition)
 target_link_libraries(objects PRIVATE internals ${dependencies})
@@ -68,12 +68,17 @@ function(vonk_add_program source)
   set(program ${target} PARENT_SCOPE)
 endfunction()
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/ui/*.c)
 if(cli_sources)
   add_executable(cli ${cli_sources})
   set_target_properties(cli PROPERTIES OUTPUT_NAME vonk LINKER_LANGUAGE C)
   target_link_libraries(cli PRIVATE vonk internals)
   target_compile_definitions(cli PRIVATE VONK_VERSION="${PROJECT_VERSION}")
+  pkg_check_modules(MICROHTTPD REQUIRED libmicrohttpd) # headers only, like ZeroMQ
+  target_include_directories(cli SYSTEM PRIVATE ${MICROHTTPD_INCLUDE_DIRS})
+  file(GLOB page_files CONFIGURE_DEPENDS src/cli/ui/page/*)
+  set_source_files_properties(src/cli/ui/page.c PROPERTIES OBJECT_DEPENDS "${page_files}"
+                              COMPILE_DEFINITIONS VONK_PAGE_FOLDER="${PROJECT_SOURCE_DIR}/src/cli/ui/page")
 endif()
 
 # These are users' programs: they see only the public headers and, unlike the library, are built for this processor.

@@ -3,10 +3,11 @@
 set -eu
 
 build="gcc g++ cmake ninja-build pkg-config libxxhash-dev liblz4-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev
-       libjansson-dev libexpat1-dev libzmq3-dev libcurl4-openssl-dev libcmocka-dev python3 python3-dev python3-cloudpickle"
+       libjansson-dev libexpat1-dev libzmq3-dev libcurl4-openssl-dev libmicrohttpd-dev libcmocka-dev
+       python3 python3-dev python3-cloudpickle"
 case "${1:-}" in
 build) wanted=$build ;;
-test) wanted="$build python3-pytest python3-numpy" ;;
+test) wanted="$build python3-pytest python3-numpy python3-pyte graphviz" ;;
 lint) wanted="$build clang-format clang-tidy" ;;
 *) echo "usage: $0 build|test|lint" >&2 && exit 2 ;;
 esac

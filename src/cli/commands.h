@@ -10,6 +10,8 @@ enum { VONK_EXIT_USAGE = 2 };
 int vonk_submit_command(int argc, char **argv);
 int vonk_run_command(int argc, char **argv);
 int vonk_shell_command(int argc, char **argv);
+int vonk_ui_command(int argc, char **argv);
+int vonk_report_command(int argc, char **argv);
 
 /* Returns the exit status. */
 int vonk_print_version(void);

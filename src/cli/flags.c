@@ -4,10 +4,12 @@
 #include <stdio.h>
 #include <vonk/records.h>
 
+#include "base/log.h"
 #include "base/settings.h"
 #include "base/util.h"
+#include "cli/ui/watch.h"
 
-typedef enum { SETTING, CONF, PROPERTIES_FILE, DEPLOY_MODE, VERBOSE, VERSION, HELP } flag_kind;
+typedef enum { SETTING, CONF, PROPERTIES_FILE, DEPLOY_MODE, UI, REPORT, VERBOSE, VERSION, HELP } flag_kind;
 
 typedef struct {
     flag_kind kind;
@@ -32,6 +34,8 @@ static const flag flags[] = {
     {SETTING, "--num-executors", NULL, "N", "the same", "spark.executor.instances"},
     {SETTING, "--total-executor-cores", NULL, "N", "the same", "spark.cores.max"},
     {DEPLOY_MODE, "--deploy-mode", NULL, "client", "the only mode: this process becomes the driver", NULL},
+    {UI, "--ui", NULL, NULL, "serve the application's page on 127.0.0.1, until Ctrl-C", NULL},
+    {REPORT, "--report", NULL, "FILE", "write that page to FILE when the program ends", NULL},
     {VERBOSE, "--verbose", "-v", NULL, "print the settings first", NULL},
     {VERSION, "--version", NULL, NULL, "print the version", NULL},
     {HELP, "--help", "-h", NULL, "print this", NULL},
@@ -58,6 +62,7 @@ static const struct {
 /* Later sources override earlier ones, whatever their order on the command line. */
 typedef struct {
     vonk_settings from_file, from_conf, from_flags;
+    const char *report;
     bool seen[HELP + 1];
 } request;
 
@@ -78,6 +83,10 @@ static const flag *find_flag(vonk_str word, vonk_error *err) {
 }
 
 static vonk_status take_value(request *asked, const flag *which, const char *value, vonk_error *err) {
+    if (which->kind == REPORT) {
+        asked->report = value;
+        return VONK_OK;
+    }
     if (which->kind == CONF) return vonk_settings_assign(&asked->from_conf, value, err);
     if (which->kind == PROPERTIES_FILE) return vonk_read_properties_file(value, &asked->from_file.given, err);
     if (which->kind == SETTING)
@@ -114,7 +123,7 @@ static bool honour_driver_memory(vonk_settings *settings) {
     return vonk_properties_set(&settings->given, "vonk.memory", budget);
 }
 
-static vonk_status export_settings(request *asked, vonk_error *err) {
+static vonk_status merge_settings(request *asked, vonk_error *err) {
     vonk_settings *all = &asked->from_file;
     if (!vonk_properties_set_all(&all->given, &asked->from_conf.given) ||
         !vonk_properties_set_all(&all->given, &asked->from_flags.given) || !honour_driver_memory(all))
@@ -123,7 +132,19 @@ static vonk_status export_settings(request *asked, vonk_error *err) {
         vonk_property setting = all->given.at[i];
         (void)fprintf(stderr, "%s=%s\n", setting.key, vonk_redacted(setting));
     }
-    return vonk_settings_export(all, err);
+    return VONK_OK;
+}
+
+/* False if this process is not to become the program. */
+static bool hand_over(request *asked, int *exit_status) {
+    vonk_settings *all = &asked->from_file;
+    bool watched = asked->seen[UI] || asked->report;
+    if (watched && !vonk_ui_watch(&all->given, asked->seen[UI], asked->report, exit_status)) return false;
+    vonk_error err;
+    if (!vonk_settings_export(all, &err)) return true;
+    vonk_log_failure(err.message);
+    *exit_status = EXIT_FAILURE;
+    return false;
 }
 
 static int print_help(const char *usage) {
@@ -144,8 +165,10 @@ char **vonk_apply_flags(char **argv, const char *usage, int *exit_status) {
     if (rest && (asked.seen[HELP] || asked.seen[VERSION])) {
         *exit_status = asked.seen[HELP] ? print_help(usage) : vonk_print_version();
         rest = NULL;
-    } else if (!rest || export_settings(&asked, &err)) {
+    } else if (!rest || merge_settings(&asked, &err)) {
         *exit_status = vonk_refuse_usage(argv[0], &err);
+        rest = NULL;
+    } else if (!hand_over(&asked, exit_status)) {
         rest = NULL;
     }
     vonk_settings_free(&asked.from_file);

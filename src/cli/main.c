@@ -14,6 +14,8 @@ static const struct {
     {"submit", "run a program, with spark-submit's flags", vonk_submit_command},
     {"run", "run any command, with `import pyspark` meaning vonk", vonk_run_command},
     {"shell", "start Python with a SparkContext in `sc`", vonk_shell_command},
+    {"ui", "serve the page of a running or finished application", vonk_ui_command},
+    {"report", "write that page as one file", vonk_report_command},
 };
 
 int vonk_print_version(void) { return puts("vonk " VONK_VERSION) < 0; }
