@@ -85,7 +85,7 @@ class SparkContext:
         self.sparkHome = settings.get("spark.home")
         self.environment = settings._under("spark.executorEnv.")
         self.serializer = serializer or CPickleSerializer()
-        self.startTime = int(time.time() * 1000)
+        self._start_ms = int(time.time() * 1000)
         self._batch_size = batchSize
         self._checkpoint_dir = settings.get("spark.checkpoint.dir")
         self._site = call_site()
@@ -102,10 +102,8 @@ class SparkContext:
         atexit.register(self.stop)
         try:
             engine = self._application.engine
-            self.defaultParallelism = engine.default_parallelism()
-            self.defaultMinPartitions = min(self.defaultParallelism, 2)
-            self.applicationId = engine.setting("spark.app.id") or ""
-            self._conf.set("spark.app.id", self.applicationId)
+            self._parallelism = engine.default_parallelism()
+            self._conf.set("spark.app.id", engine.setting("spark.app.id"))
             log.set_level(engine.setting("spark.log.level") or "WARN")
             adders = {"spark.files": self.addFile, "spark.archives": self.addArchive}
             for key, add in {**adders, "spark.submit.pyFiles": self.addPyFile}.items():
@@ -157,6 +155,26 @@ class SparkContext:
         import getpass
 
         return os.environ.get("SPARK_USER") or getpass.getuser()
+
+    @property
+    def applicationId(self) -> str:
+        """A name for this run, which its event log has too."""
+        return self._conf.get("spark.app.id", "")
+
+    @property
+    def startTime(self) -> int:
+        """When it started, in milliseconds since 1970."""
+        return self._start_ms
+
+    @property
+    def defaultParallelism(self) -> int:
+        """The partitions of `parallelize`: spark.default.parallelism, or else the number of cores."""
+        return self._parallelism
+
+    @property
+    def defaultMinPartitions(self) -> int:
+        """The least number of partitions for a file: 2, or 1 with one core."""
+        return min(self._parallelism, 2)
 
     @property
     def resources(self) -> dict[str, Any]:

@@ -17,7 +17,16 @@ T = TypeVar("T")
 U = TypeVar("U")
 K = TypeVar("K")
 V = TypeVar("V")
-_NOT_GIVEN: Any = None
+
+
+class _DefaultFalse(int):
+    """Spark's default for `checkCode`, which can yet be told from a False that the caller wrote."""
+
+    def __repr__(self) -> str:
+        return "False"
+
+
+_NOT_GIVEN: Any = _DefaultFalse()
 
 
 def map(self: RDD[T], f: Callable[[T], U], preservesPartitioning: bool = False) -> RDD[U]:
@@ -96,7 +105,8 @@ def pipe(self: RDD[T], command: str, env: dict[str, str] | None = None, checkCod
     """
     from vonk.rdd.pipes import through_command
 
-    return self.mapPartitions(functools.partial(through_command, command, env or {}, checkCode))
+    check = None if checkCode is _NOT_GIVEN else checkCode
+    return self.mapPartitions(functools.partial(through_command, command, env or {}, check))
 
 
 def union(self: RDD[T], other: RDD[U]) -> RDD[T | U]:
