@@ -92,7 +92,7 @@ vonk_status vonk_fleet_hear(vonk_fleet *fleet, vonk_member *member, vonk_message
 
 /* fleet_roster.c, on the service thread. */
 void vonk_fleet_fill_seats(vonk_fleet *fleet);
-void vonk_fleet_admit(vonk_fleet *fleet, vonk_message *hello);
+void vonk_fleet_admit(vonk_fleet *fleet, vonk_message *message);
 /* Tells the driver that it is lost, and kills it. `culprit` is the task at fault, or one of these. It may be freed. */
 enum { VONK_ANY_TASK = -1, VONK_NO_TASK = -2 };
 void vonk_fleet_dismiss(vonk_fleet *fleet, vonk_member *member, int64_t culprit, const char *reason);

@@ -51,7 +51,7 @@ vonk_status vonk_send_chunk(vonk_sender *sender, size_t most_bytes, vonk_wire_ou
         memset(out->at + out->len + real, 0, len - real);
         out->len += len;
         left -= len;
-        sender->done_bytes = (done + len) % padded(segment);
+        sender->done_bytes = done + len < padded(segment) ? done + len : 0;
         sender->next += !sender->done_bytes;
     }
     return VONK_OK;

@@ -59,7 +59,7 @@ typedef vonk_status vonk_worker_handler(vonk_worker *worker, vonk_message *messa
 
 /* worker_tasks.c */
 vonk_worker_handler vonk_on_stage, vonk_on_forget_stage, vonk_on_launch, vonk_on_kill;
-void vonk_worker_report(void *worker, int64_t task_id, vonk_task_report *report);
+void vonk_worker_report(void *owner, int64_t task_id, vonk_task_report *report);
 /* Returns queued tasks to the driver if they are stuck behind a slow one. Returns when to call it again. */
 int64_t vonk_worker_give_back(vonk_worker *worker, int64_t now_ms);
 
@@ -71,7 +71,7 @@ vonk_status vonk_worker_fetch_inline(const vonk_task_spec *spec, const vonk_node
 
 /* worker_mail.c. Both take over the message. `address` may be NULL for a peer that has been written to before. */
 bool vonk_tell_driver(vonk_worker *worker, vonk_wire_out *message);
-vonk_status vonk_tell_peer(vonk_worker *worker, int32_t peer, const char *address, vonk_wire_out *message,
+vonk_status vonk_tell_peer(vonk_worker *worker, int32_t id, const char *address, vonk_wire_out *message,
                            vonk_error *err);
 /* Forgets the replies to the task's earlier calls. */
 void vonk_begin_call(vonk_worker_task *task);

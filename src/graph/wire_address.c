@@ -91,7 +91,7 @@ static void write_address(vonk_parcel *parcel, uintptr_t address, const char *wh
     }
     const void *key = in.segments;
     size_t place = 0;
-    if (vonk_pass_mention(parcel, VONK_PART_OBJECT, &key, &place)) {
+    if (vonk_pass_mention(parcel, VONK_PART_OBJECT, &key, &place) && in.path) {
         vonk_build_id id = identify(&in);
         char absolute[PATH_MAX];
         const char *text = id.text,
