@@ -7,7 +7,7 @@ TEXT = /usr/share/common-licenses
 # Answers recorded from real PySpark, which `make test` also checks if they are there.
 SHARED = ../shared
 CTEST = ctest --output-on-failure -j $(JOBS) --test-dir
-C_FILES = $(shell find include src tests examples bench -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find include src python/ext tests examples bench -name '*.[ch]' -o -name '*.cpp')
 LINTERS = build/conda/lint
 PEERS = build/conda/peers
 

@@ -193,7 +193,9 @@ def hash_of(key: Any) -> int:
     if key is Ellipsis or key is NotImplemented:
         return 0
     number = hash(key)
-    if _inherits(cls, object, ("__hash__",)) or (_inherits(cls, object, ("__eq__",)) and not isinstance(key, enum.Enum)):
+    if _inherits(cls, object, ("__hash__",)) or (
+        _inherits(cls, object, ("__eq__",)) and not isinstance(key, enum.Enum)
+    ):
         raise TypeError(
             f"instances of {cls.__qualname__} cannot be keys, as their copies would not be equal: "
             "give the class __eq__ and __hash__, for example with @dataclass(frozen=True)"

@@ -131,7 +131,7 @@ def _work(invitation: bytes, packed: bytes) -> NoReturn:
         status = _engine.run_executor(invitation, _prepare_signals())
         tidy()
     except BaseException:
-        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+        sys.excepthook(*sys.exc_info())
     finally:
         os._exit(status)
 

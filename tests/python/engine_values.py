@@ -82,7 +82,9 @@ def key(rng: random.Random, depth: int = 2) -> Any:
 def value(rng: random.Random, depth: int = 3) -> Any:
     if depth == 0 or rng.random() < 0.3:
         return key(rng)
-    items = [value(rng, depth - 1 if count < 9 else 0) for count in [rng.choice([0, 1, 2, 3, 70])] for _ in range(count)]
+    items = [
+        value(rng, depth - 1 if count < 9 else 0) for count in [rng.choice([0, 1, 2, 3, 70])] for _ in range(count)
+    ]
     named = {f"name{i}": item for i, item in enumerate(items)}
     return rng.choice(
         [
