@@ -1,6 +1,6 @@
 """The methods of SparkContext that make RDDs.
 
-A path is a file, a folder, a glob or a `file:` URI, or several joined by commas. It is listed when the RDD is first
+A path is a file, a folder, a glob, or a `file:` or S3 URI, or several joined by commas. It is listed when the RDD is first
 needed. Files that end in .gz, .bz2, .xz or .zst are decompressed.
 """
 
