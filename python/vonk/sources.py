@@ -1,7 +1,7 @@
 """The methods of SparkContext that make RDDs.
 
-A path is a file, a folder, a glob, or a `file:` or S3 URI, or several joined by commas. It is listed when the RDD is first
-needed. Files that end in .gz, .bz2, .xz or .zst are decompressed.
+A path is a file, a folder, a glob, or a `file:` or S3 URI, or several joined by commas. It is listed when the RDD
+is first needed. Files that end in .gz, .bz2, .xz or .zst are decompressed.
 """
 
 from __future__ import annotations
