@@ -52,8 +52,12 @@ static void *await_signal(void *argument) {
     }
     vonk_checkpoints_remove_files(ctx);
     vonk_event_log_close(ctx->event_log);
+    sigset_t caught; /* the program's thread may still be in the handler, and so block it */
+    sigemptyset(&caught);
+    sigaddset(&caught, number);
+    pthread_sigmask(SIG_UNBLOCK, &caught, NULL);
     end_process(number);
-    _exit(128 + number); /* as process 1, or if every thread blocks it */
+    _exit(128 + number); /* as process 1 */
 }
 
 void vonk_replace_handlers(const int *signals, size_t count, void (*from)(int), void (*to)(int)) {

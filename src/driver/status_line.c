@@ -14,7 +14,7 @@
 
 #define SAVE_CURSOR "\0337"
 #define RESTORE_CURSOR "\0338"
-#define SCROLL_ALL "\033[r"
+#define SCROLL_ALL "\033[1;999r\033[r" /* some terminals know only one of these forms */
 #define TO_LAST_ROW "\033[999;1H"
 #define ERASE_REST "\033[K"
 

@@ -74,7 +74,7 @@ bool vonk_stash_fetch(vonk_op *op, const vonk_dep *dep, vonk_stash *stash) {
                                                            &stash->segments, &task->report->fetch, task->error))
         return false;
     if (!vonk_stash_index(task, stash, dep->shuffle->schema, (size_t)dep->shuffle->fan_out)) return false;
-    task->report->shuffle_read_bytes += stash->rest.bytes;
+    for (size_t i = 0; i < stash->segments.len; i++) task->report->shuffle_read_bytes += stash->segments.at[i].bytes;
     return true;
 }
 

@@ -6,6 +6,7 @@ import pickle
 import random
 import statistics
 from operator import add
+from xml.etree import ElementTree
 
 import numpy
 import pytest
@@ -213,6 +214,16 @@ def test_an_rdd_describes_itself(sc):
     assert "(3) " in "".join(lines[1:])
     assert "ParallelCollectionRDD" in lines[-1]
     assert (rdd.context, RDD[int].__origin__) == (sc, RDD)
+
+
+def test_an_rdd_draws_itself_in_a_notebook(sc, monkeypatch):
+    name = '<b>"\\N&amp;.py'
+    rdd = eval(compile("sc.parallelize([(1, 1)], 3).cache().groupByKey(2)", name, "eval"))
+    texts = "|".join(ElementTree.fromstring(rdd._repr_html_()).itertext())
+    assert all(part in texts for part in (f"groupByKey at {name}:1", "3 partitions, cached", "shuffle"))
+    monkeypatch.setenv("PATH", "")
+    assert "&lt;b&gt;" in rdd._repr_html_()
+    assert "Graphviz" in rdd._repr_html_()
 
 
 def test_rows_and_groups_travel(sc):
