@@ -43,7 +43,7 @@ endif
 
 # Against real programs, which it installs from conda-forge. For some: make test-system ARGS='-k pyspark'
 test-system:
-	scripts/install-packages.sh test
+	scripts/install-packages.sh system
 	$(MAKE) -j1 spark all
 	/usr/bin/python3 -m pytest tests/system $(ARGS)
 

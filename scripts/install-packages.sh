@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs whichever Debian packages are missing for one purpose: build, test or lint.
+# Installs whichever Debian packages are missing for one purpose: build, test, system (tests) or lint.
 set -eu
 
 build="gcc g++ cmake ninja-build pkg-config libxxhash-dev liblz4-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev
@@ -8,8 +8,9 @@ build="gcc g++ cmake ninja-build pkg-config libxxhash-dev liblz4-dev zlib1g-dev 
 case "${1:-}" in
 build) wanted=$build ;;
 test) wanted="$build python3-pytest python3-numpy python3-pyte graphviz" ;;
+system) wanted="$build python3-pytest python3-numpy graphviz chromium chromium-driver python3-selenium" ;;
 lint) wanted="$build clang-format clang-tidy" ;;
-*) echo "usage: $0 build|test|lint" >&2 && exit 2 ;;
+*) echo "usage: $0 build|test|system|lint" >&2 && exit 2 ;;
 esac
 
 if ! command -v apt-get >/dev/null; then

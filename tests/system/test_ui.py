@@ -60,7 +60,9 @@ def open_report(browser, log, job=None):
 
 
 def texts(browser, selector):
-    return browser.execute_script("return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
+    return browser.execute_script(
+        "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector
+    )
 
 
 def click(browser, selector):
@@ -113,7 +115,13 @@ def test_findings_are_put_into_words(browser, tmp_path):
     log.job(stage([4000] * 4, chain, spilled=1 << 28)).job(stage([3500] * 4, chain))
     open_report(browser, log.end().write(tmp_path))
     words = " ".join(texts(browser, ".finding"))
-    for part in ("Partition 7 took 2.00 s", "2.00 KiB against 10 B", "1 task for 4 cores", "1.00 GiB", "computed twice"):
+    for part in (
+        "Partition 7 took 2.00 s",
+        "2.00 KiB against 10 B",
+        "1 task for 4 cores",
+        "1.00 GiB",
+        "computed twice",
+    ):
         assert part in words
 
 
@@ -127,7 +135,9 @@ def test_the_timeline_names_a_task_and_zooms(browser, tmp_path):
 
 
 def test_markup_in_names_is_shown_as_it_is(browser, tmp_path):
-    open_report(browser, Log(name=MARKUP).job(stage([1], [rdd(0, MARKUP, cached=True)], failure=MARKUP)).write(tmp_path))
+    open_report(
+        browser, Log(name=MARKUP).job(stage([1], [rdd(0, MARKUP, cached=True)], failure=MARKUP)).write(tmp_path)
+    )
     for selector in ("h1", "#jobs a", ".card .operator", "#failures pre", "#stages td.name", "#cached td.name"):
         assert texts(browser, selector)[0] == MARKUP
     assert browser.execute_script("return [window.ran, document.images.length]") == [None, 0]
@@ -135,7 +145,9 @@ def test_markup_in_names_is_shown_as_it_is(browser, tmp_path):
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_it_follows_the_theme_and_fits_a_phone(browser, our_logs, scheme):
-    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
+    browser.execute_cdp_cmd(
+        "Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
+    )
     phone = {"width": 375, "height": 800, "deviceScaleFactor": 2, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
     open_report(browser, our_logs, job=1)
@@ -190,9 +202,15 @@ def test_sparks_history_server_reads_our_log(history_server, our_logs):
 
     ours = report(our_logs)
     [application] = WebDriverWait(None, 180, ignored_exceptions=[urllib.error.URLError]).until(lambda _: api(""))
-    assert (application["id"], application["name"], application["attempts"][0]["completed"]) == (ours["id"], "orders", True)
+    assert (application["id"], application["name"], application["attempts"][0]["completed"]) == (
+        ours["id"],
+        "orders",
+        True,
+    )
     jobs = sorted(api(f"/{ours['id']}/jobs"), key=lambda job: job["jobId"])
-    counts = [(job["status"], job["numCompletedStages"], job["numSkippedStages"], job["numCompletedTasks"]) for job in jobs]
+    counts = [
+        (job["status"], job["numCompletedStages"], job["numSkippedStages"], job["numCompletedTasks"]) for job in jobs
+    ]
     assert counts == [("SUCCEEDED", 2, 0, 12), ("SUCCEEDED", 4, 1, 26), ("FAILED", 0, 1, 0)]
     stages = api(f"/{ours['id']}/stages?details=true")
     assert len(stages) == len(ours["stages"])

@@ -61,7 +61,9 @@ class Terminal:
 def test_output_and_the_bar_never_meet():
     terminal = Terminal([HELD])
     terminal.await_line("3/4")
-    assert re.fullmatch(r"Stage 0, count at held\.c:\d+ \[=+> +\] 3/4, [\d.]+/s, .*(left|running)", terminal.lines()[-1])
+    assert re.fullmatch(
+        r"Stage 0, count at held\.c:\d+ \[=+> +\] 3/4, [\d.]+/s, .*(left|running)", terminal.lines()[-1]
+    )
     for number in range(ROWS + 2):
         terminal.process.stdin.write(b"half a ")
         terminal.await_line("^half a$")

@@ -21,7 +21,11 @@ def test_the_figures_are_those_of_the_run(tmp_path):
     text = "".join(f"w{i % 50} and\n" for i in range(3000))
     (tmp_path / "in").write_text(text)
     program = [BUILD / "examples" / "wordcount", "in", "out"]
-    done = run([VONK, "submit", "--master", "local[2]", "--report", "page.html", *program], {"TMPDIR": str(tmp_path)}, cwd=tmp_path)
+    done = run(
+        [VONK, "submit", "--master", "local[2]", "--report", "page.html", *program],
+        {"TMPDIR": str(tmp_path)},
+        cwd=tmp_path,
+    )
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "out", "page.html"]
     data = data_of((tmp_path / "page.html").read_text())

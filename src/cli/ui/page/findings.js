@@ -9,8 +9,7 @@ const WORDING = {
     const cost = `Spread evenly, the stage would end about ${duration(f.cost)} sooner.`;
     if (f.bytes > 2 * f.typicalBytes)
       return ["A skewed partition", `${times}It read ${bytes(f.bytes)} against ${bytes(f.typicalBytes)}. ${cost}`,
-        ["Look for a very common key or one large file. Filter or salt the key, or combine before the shuffle with ",
-          code("reduceByKey"), "."]];
+        "Look for a very common key in the shuffle that it reads, or one large file. Filter or salt that key, or reduce its records before grouping or joining."];
     return ["One partition held up its stage", times + (f.bytes ? "It read about as much as the others. " : "") + cost,
       ["Some of its records cost far more than the rest, or its machine was busy. More and smaller partitions, from ",
         code("repartition"), ", spread such work."]];

@@ -14,7 +14,8 @@ function arrangeLanes(executors) {
   const total = executors.reduce((sum, executor) => sum + executor.lanes.length, 0);
   const laneHeight = Math.max(4, Math.min(22, Math.floor(320 / total)));
   let top = AXIS_HEIGHT;
-  const blocks = executors.map((executor) => {
+  const inOrder = [...executors].sort((a, b) => a.id.localeCompare(b.id, "en", { numeric: true }));
+  const blocks = inOrder.map((executor) => {
     const block = { executor, top, height: Math.max(16, executor.lanes.length * laneHeight) };
     top += block.height + EXECUTOR_GAP;
     return block;
