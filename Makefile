@@ -10,6 +10,7 @@ CTEST = ctest --output-on-failure -j $(JOBS) --test-dir
 C_FILES = $(shell find include src python/ext tests examples bench -name '*.[ch]' -o -name '*.cpp')
 LINTERS = build/conda/lint
 PEERS = build/conda/peers
+MINIO = build/conda/minio
 
 all: build/build.ninja
 	ninja -C build -j $(JOBS)
@@ -45,6 +46,8 @@ endif
 test-system:
 	scripts/install-packages.sh system
 	$(MAKE) -j1 spark all
+	scripts/conda-env.sh $(MINIO) minio-server
+	ninja -C build -j $(JOBS) test_programs
 	/usr/bin/python3 -m pytest tests/system $(ARGS)
 
 lint:
@@ -71,6 +74,7 @@ bench:
 	scripts/install-packages.sh build
 	scripts/unpack-dictionary.sh
 	scripts/conda-env.sh $(PEERS) python=3.12 python-duckdb polars numpy
+	scripts/conda-env.sh $(MINIO) minio-server
 	$(MAKE) -j1 spark all
 	$(PEERS)/bin/python bench/run.py $(ARGS)
 

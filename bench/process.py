@@ -68,14 +68,18 @@ def kill_a_child(pid: int, ended: threading.Event, after_s: float) -> None:
 
 
 def measure(
-    command: Command, sample_memory: bool = False, kill_a_child_after_s: float = 0, sample_tree: bool = False
+    command: Command,
+    sample_memory: bool = False,
+    kill_a_child_after_s: float = 0,
+    sample_tree: bool = False,
+    environment: dict[str, str] | None = None,
 ) -> Run:
     """With `sample_tree`, the peak is that of the program and all its descendants together."""
     samples, tree_samples = [0], [0]
     ended = threading.Event()
     with tempfile.TemporaryFile("w+", errors="replace") as printed:
         start = time.perf_counter()
-        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=printed, stderr=printed)
+        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=printed, stderr=printed, env=environment)
         if sample_memory:
             threading.Thread(target=sample_own_memory, args=(child.pid, ended, samples), daemon=True).start()
         if sample_tree:

@@ -7,6 +7,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+import s3_table
 from inputs import BUILD, CASES, FAMILIES, Case
 from process import MIB, Command, Run, measure
 from race import Result, peer, race, vonk, vonk_on
@@ -117,9 +118,15 @@ def operators_table() -> None:
         row(*cells)
 
 
+def storage_table(args: argparse.Namespace) -> None:
+    table(f"MinIO against local files, {args.megabytes} MB", "Workload", *s3_table.COLUMNS)
+    for cells in s3_table.rows(chosen_cases(args, "first"), args.megabytes, args.runs, args.data):
+        row(*cells)
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    tables = ("workloads", "memory", "processes", "operators", "scheduling", "pyspark")
+    tables = ("workloads", "memory", "processes", "operators", "scheduling", "s3", "pyspark")
     workloads = tuple(dict.fromkeys(case.workload for case in CASES))
     for name, choices in ("tables", tables), ("workloads", workloads), ("families", FAMILIES):
         parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices, help="only these")
@@ -145,6 +152,8 @@ def main() -> None:
         operators_table()
     if "scheduling" in args.tables:
         scheduling_table(args)
+    if "s3" in args.tables:
+        storage_table(args)
     if "pyspark" in args.tables:
         pyspark_tables(args)
 

@@ -7,7 +7,7 @@ build="gcc g++ cmake ninja-build pkg-config libxxhash-dev liblz4-dev zlib1g-dev 
        python3 python3-dev python3-cloudpickle"
 case "${1:-}" in
 build) wanted=$build ;;
-test) wanted="$build python3-pytest python3-numpy python3-pyte graphviz" ;;
+test) wanted="$build python3-pytest openssl python3-numpy python3-pyte graphviz" ;;
 system) wanted="$build python3-pytest python3-numpy graphviz chromium chromium-driver python3-selenium" ;;
 lint) wanted="$build clang-format clang-tidy" ;;
 *) echo "usage: $0 build|test|system|lint" >&2 && exit 2 ;;

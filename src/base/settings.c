@@ -78,7 +78,7 @@ const char *vonk_settings_get(const vonk_settings *settings, const char *key) {
 }
 
 bool vonk_is_secret(vonk_str key) {
-    static const char *const words[] = {"secret", "password", "token", "access.key", "access_key", "accesskey", ".key"};
+    static const char *const words[] = {"secret", "password", "token", ".key", "_key", "accesskey", "apikey"};
     for (size_t i = 0; i < VONK_LENGTH(words); i++)
         for (size_t at = 0, len = strlen(words[i]); at + len <= key.len; at++)
             if (!strncasecmp(key.at + at, words[i], len)) return true;

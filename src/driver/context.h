@@ -71,8 +71,8 @@ struct vonk_ctx {
     struct vonk_progress_bar *progress_bar;
     VONK_VEC(struct vonk_accumulator_state *) accumulators;
     SLIST_HEAD(, vonk_accumulator_state) unsettled;
-    vonk_acc_update *binding_updates; /* newest first */
-    VONK_VEC(char *) checkpoint_dirs; /* the last is in use */
+    vonk_acc_update *binding_updates;         /* newest first */
+    VONK_VEC(char *) checkpoint_dirs;         /* the last is in use */
     VONK_VEC(vonk_settings *) later_settings; /* the last is the graph's; others may still be in use */
     bool watches_signals;
 };

@@ -128,7 +128,10 @@ vonk_status write_part(const vonk_output *output, int32_t partition, int64_t tas
         vonk_writer_add(&writer, &(vonk_batch){(const char *)records.at + i * step, step,
                                                vonk_min(the.batch_rows, records.len - i)});
     vonk_status status = vonk_writer_finish(&writer);
-    memcpy(result->text, writer.name, sizeof result->text);
+    vonk_str given = status ? BYTES("") : vonk_writer_receipt(&writer);
+    *result = (receipt){.len = given.len};
+    assert_true(given.len < sizeof result->text);
+    memcpy(result->text, given.at, given.len);
     vonk_writer_close(&writer);
     return status;
 }
@@ -143,7 +146,7 @@ vonk_status save(vonk_output_config config, vonk_span records, size_t parts) {
         size_t first = records.len * i / parts, end = records.len * (i + 1) / parts;
         vonk_span part = {records.type, (const char *)records.at + first * records.type->size, end - first};
         status = write_part(output, (int32_t)i, (int64_t)i, part, &results[i]);
-        if (!status) receipts[i] = vonk_cstr(results[i].text);
+        if (!status) receipts[i] = (vonk_str){results[i].text, results[i].len};
     }
     if (!status) status = vonk_output_commit(output, receipts, parts, &the.err);
     vonk_output_free(output);

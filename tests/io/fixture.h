@@ -43,7 +43,8 @@ vonk_status read_input(vonk_input_config config);
 void assert_reads(vonk_input_config config, vonk_str wanted);
 
 typedef struct {
-    char text[40];
+    char text[128]; /* with a zero after it */
+    size_t len;
 } receipt;
 vonk_status write_part(const vonk_output *output, int32_t partition, int64_t task_id, vonk_span records,
                        receipt *result);

@@ -1,3 +1,5 @@
+import ssl
+import subprocess
 import threading
 from pathlib import Path
 
@@ -47,12 +49,28 @@ def test_an_unreachable_endpoint(s3):
 
 
 @pytest.mark.parametrize(
-    ("variables", "conf"), [(NO_KEYS, {}), ({}, {S3A + "aws.credentials.provider": "s3a.AnonymousAWSCredentialsProvider"})]
+    ("variables", "conf"),
+    [(NO_KEYS, {}), ({}, {S3A + "aws.credentials.provider": "s3a.AnonymousAWSCredentialsProvider"})],
 )
 def test_anonymous_access(s3, variables, conf):
     s3.is_public = True
     succeed(copy(s3, conf=conf), s3.env | variables)
     assert not any("authorization" in request.headers for request in s3.requests)
+
+
+def test_https_needs_a_trusted_certificate(s3, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test"]
+    request += ["-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*request, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    s3.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    s3.tls.load_cert_chain(certificate, key)
+    s3.objects["large"] = b"".join(b"%d\n" % i for i in range(500_000))
+    words, env = copy(s3, "s3://bucket/large"), s3.env | {"AWS_ENDPOINT_URL": f"https://127.0.0.1:{s3.server_port}"}
+    assert "certificate" in fail(words, env)
+    s3.meddle = lambda request, act: act()._replace(sent=700_001)
+    succeed(words, env | {"AWS_CA_BUNDLE": str(certificate)})
+    assert b"".join(data for name, data in sorted(s3.objects.items()) if name.startswith("out/")) == s3.objects["large"]
 
 
 def test_a_profile(s3, tmp_path):

@@ -7,7 +7,20 @@ from s3_mock import Reply, error, flaky
 from workloads import BUILD, parts
 
 TEXT = b"".join(b"%d %s\n" % (i, b"x" * random.Random(i).randrange(90)) for i in range(40000))
-NAMES = ["a.txt", "b.txt", "b.csv", "ab/1", "ab/2", "ab/_SUCCESS", "ab/.crc", "ac/1", "ac/_tmp/1", "_hid/1", "x,y", "[z]"]
+NAMES = [
+    "a.txt",
+    "b.txt",
+    "b.csv",
+    "ab/1",
+    "ab/2",
+    "ab/_SUCCESS",
+    "ab/.crc",
+    "ac/1",
+    "ac/_tmp/1",
+    "_hid/1",
+    "x,y",
+    "[z]",
+]
 
 
 def read(s3, tmp_path, source, how="text", **options):
@@ -111,7 +124,9 @@ def test_an_object_that_changes_halfway(s3, tmp_path, heeds_if_match):
 def test_wrong_answers_are_named(s3, tmp_path, kind, reply, words):
     s3.objects["in/a"] = TEXT
     s3.meddle = lambda request, act: reply if request.kind == kind else act()
-    assert words in fail(copy_command("text", "s3://bucket/in", tmp_path / "out", 2), s3.env | {"AWS_MAX_ATTEMPTS": "2"})
+    assert words in fail(
+        copy_command("text", "s3://bucket/in", tmp_path / "out", 2), s3.env | {"AWS_MAX_ATTEMPTS": "2"}
+    )
 
 
 def test_a_bad_line_is_located(s3, tmp_path):

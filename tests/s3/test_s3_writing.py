@@ -54,7 +54,9 @@ def test_a_part_of_several_pieces_in_a_small_budget(s3, tmp_path):
     assert (saved(s3) == TEXT * 400, s3.count("piece")) == (True, 3)
 
 
-@pytest.mark.parametrize(("how", "text", "decode"), [("text", b"", bytes), ("to-gzip", TEXT, gzip.decompress)], ids="ez")
+@pytest.mark.parametrize(
+    ("how", "text", "decode"), [("text", b"", bytes), ("to-gzip", TEXT, gzip.decompress)], ids="ez"
+)
 def test_empty_and_compressed_parts(s3, how, text, decode):
     succeed(copy(s3, how, text), s3.env)
     assert decode(saved(s3)) == text
@@ -94,7 +96,9 @@ def test_what_appears_during_the_commit_is_left_alone(s3):
 
 
 def test_an_error_inside_a_200_is_tried_again(s3):
-    s3.meddle = lambda request, act: error(200, "InternalError") if (request.kind, s3.count("complete")) == ("complete", 1) else act()
+    s3.meddle = lambda request, act: (
+        error(200, "InternalError") if (request.kind, s3.count("complete")) == ("complete", 1) else act()
+    )
     succeed(copy(s3, partitions=1), s3.env)
     assert (saved(s3), s3.count("complete")) == (TEXT, 2)
 
@@ -110,7 +114,11 @@ def test_a_lost_answer(either_s3, kind):
 @pytest.mark.parametrize("kind", ["start", "piece", "complete", "put"])
 def test_a_step_that_keeps_failing_leaves_nothing(either_s3, kind):
     s3, last = either_s3, ("part-00004", "_SUCCESS")
-    s3.meddle = lambda request, act: error(200 if kind == "complete" else 500, "InternalError") if request.kind == kind and request.key.endswith(last) else act()
+    s3.meddle = lambda request, act: (
+        error(200 if kind == "complete" else 500, "InternalError")
+        if request.kind == kind and request.key.endswith(last)
+        else act()
+    )
     assert "InternalError" in fail(copy(s3), s3.env | {"AWS_MAX_ATTEMPTS": "2"})
     assert list(s3.objects) == ["in"]
 

@@ -66,7 +66,9 @@ class Handler(BaseHTTPRequestHandler):
             return error(403, "InvalidAccessKeyId")
         if region != REGION:
             return error(301, "PermanentRedirect")._replace(headers={"x-amz-bucket-region": REGION})
-        if given != signature(self.command, path, query, {name: self.headers[name] for name in signed.split(";")}, region):
+        if given != signature(
+            self.command, path, query, {name: self.headers[name] for name in signed.split(";")}, region
+        ):
             return error(403, "SignatureDoesNotMatch")
         return None if self.headers["x-amz-security-token"] == store.token else error(400, "InvalidToken")
 
@@ -98,7 +100,7 @@ class Handler(BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(reply.body[: reply.sent])
 
-    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = answer  # noqa: N815
+    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = answer
 
 
 class MockS3(ThreadingHTTPServer):
@@ -111,10 +113,15 @@ class MockS3(ThreadingHTTPServer):
         self.objects, self.marks, self.uploads = {}, {}, {}
         self.requests, self.clients, self.published = [], set(), []
         self.is_public, self.token, self.lists_uploads_by_prefix = False, None, True
+        self.tls = None  # an SSLContext
         self.meddle = lambda request, act: act()
         self.lock, self.ids = threading.Lock(), itertools.count()
         self.env = environment(self.server_port)
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def get_request(self):
+        connection, address = super().get_request()
+        return self.tls.wrap_socket(connection, server_side=True) if self.tls else connection, address
 
     def handle_error(self, request, client_address):
         if not isinstance(sys.exc_info()[1], OSError):
@@ -133,25 +140,33 @@ class MockS3(ThreadingHTTPServer):
         for key in (key for key in self.objects if key.startswith(prefix)):
             name, slash, _ = key[len(prefix) :].partition("/")
             if slash and "delimiter" in query:
-                entries[f"{prefix}{name}/"] = element("CommonPrefixes", element("Prefix", quote_plus(f"{prefix}{name}/")))
+                entries[f"{prefix}{name}/"] = element(
+                    "CommonPrefixes", element("Prefix", quote_plus(f"{prefix}{name}/"))
+                )
             else:
                 about = element("Size", len(self.objects[key])), element("ETag", etag(self.objects[key]))
                 entries[key] = element("Contents", element("Key", quote_plus(key)), *about).replace('"', "&#34;")
         after = query.get("continuation-token", "").removeprefix("+/=")
         rest = sorted(entry for entry in entries.items() if entry[0].encode().hex() > after)
         size = int(query.get("max-keys", PAGE))
-        return self.page("ListBucketResult", rest, lambda key: element("NextContinuationToken", "+/=", key.encode().hex()), size)
+        return self.page(
+            "ListBucketResult", rest, lambda key: element("NextContinuationToken", "+/=", key.encode().hex()), size
+        )
 
     def on_uploads(self, request, query, body):
         matches = str.startswith if self.lists_uploads_by_prefix else str.__eq__
         after = query.get("key-marker", ""), query.get("upload-id-marker", "")
-        found = sorted((upload.key, name) for name, upload in self.uploads.items() if matches(upload.key, query["prefix"]))
+        found = sorted(
+            (upload.key, name) for name, upload in self.uploads.items() if matches(upload.key, query["prefix"])
+        )
 
         def fields(upload, key, name):
             return element(key, quote_plus(upload[0])) + element(name, upload[1])
 
         rest = [(upload, element("Upload", fields(upload, "Key", "UploadId"))) for upload in found if upload > after]
-        return self.page("ListMultipartUploadsResult", rest, lambda last: fields(last, "NextKeyMarker", "NextUploadIdMarker"))
+        return self.page(
+            "ListMultipartUploadsResult", rest, lambda last: fields(last, "NextKeyMarker", "NextUploadIdMarker")
+        )
 
     def on_head(self, request, query, body):
         if (data := self.objects.get(request.key)) is None:
