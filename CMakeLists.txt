@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(vonk VERSION 0.1.0 LANGUAGES C CXX)
+project(vonk VERSION 0.1.0 DESCRIPTION "Spark Core without the JVM" LANGUAGES NONE)
 
 set(VONK_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 option(VONK_TESTS "Offer the tests as targets (needs cmocka)" ${PROJECT_IS_TOP_LEVEL})
@@ -11,8 +11,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
-# The C compiler links everything, with the few bytes of libstdc++ that we use linked statically (see below).
+# The C compiler links everything, with the few bytes of libstdc++ that we use linked statically.
 set(CMAKE_CXX_LINKER_PREFERENCE_PROPAGATES OFF)
+
+include(cmake/dependencies.cmake)
 
 # Fused multiply-add would make floating-point results depend on the processor.
 add_compile_options(-Wall -Wextra -ffp-contract=off -ffunction-sections -fdata-sections
@@ -25,14 +27,6 @@ if(VONK_SANITIZE)
 elseif(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O3 -g) # without NDEBUG: assertions stay on
 endif()
-
-find_package(Threads REQUIRED)
-find_package(BZip2 REQUIRED) # Debian ships no pkg-config file for it
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET libxxhash liblz4 zlib liblzma libzstd jansson expat)
-pkg_check_modules(LAZY REQUIRED libzmq libcurl) # headers only: they are slow to load, so they are opened on first use
-# Loading libstdc++.so would cost every program a millisecond, for from_chars and to_chars alone.
-set(dependencies PkgConfig::LIBS BZip2::BZip2 Threads::Threads ${CMAKE_DL_LIBS} -l:libstdc++.a -static-libgcc m)
 
 # What code inside the project sees, beyond the public headers.
 add_library(internals INTERFACE)
@@ -49,9 +43,12 @@ target_link_libraries(objects PRIVATE internals ${dependencies})
 add_library(vonk STATIC $<TARGET_OBJECTS:objects>)
 add_library(vonk_shared SHARED $<TARGET_OBJECTS:objects>)
 set_target_properties(vonk vonk_shared PROPERTIES OUTPUT_NAME vonk LINKER_LANGUAGE C)
-target_include_directories(vonk PUBLIC include)
-target_include_directories(vonk_shared PUBLIC include)
-target_link_libraries(vonk PUBLIC ${dependencies})
+# Before 1.0, any minor release may change the binary interface.
+set_target_properties(vonk_shared PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_include_directories(vonk PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(vonk_shared PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(vonk PUBLIC "$<BUILD_INTERFACE:${dependencies}>" "$<INSTALL_INTERFACE:${dependency_flags}>")
 target_link_libraries(vonk_shared PRIVATE ${dependencies})
 target_link_options(vonk_shared PRIVATE LINKER:--exclude-libs,ALL)
 
@@ -85,13 +82,18 @@ endif()
 file(GLOB user_sources CONFIGURE_DEPENDS examples/*.c bench/*.c)
 foreach(source IN LISTS user_sources)
   vonk_add_program(${source})
-  target_compile_options(${program} PRIVATE -march=native -Wpedantic)
+  target_compile_options(${program} PRIVATE $<$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>:-march=native> -Wpedantic)
   if(source MATCHES "/bench/[^/]*$")
     target_compile_definitions(${program} PRIVATE _GNU_SOURCE)
   endif()
 endforeach()
 
 include(cmake/python.cmake)
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+else()
+  include(cmake/install.cmake)
+endif()
 
 if(VONK_TESTS)
   enable_testing()

@@ -1,6 +1,7 @@
 # The front door to CMake. To build and run one test:
 #   make build/asan/build.ninja && ninja -C build/asan tests/base/test_vec && build/asan/tests/base/test_vec
 .PHONY: all demo test test-asan test-tsan test-programs test-system lint lint-c lint-python format bench spark simulate clean
+.PHONY: install wheel wheel-tools test-clang test-aarch64
 MAKEFLAGS += --no-print-directory
 JOBS ?= $(shell nproc)
 TEXT = /usr/share/common-licenses
@@ -11,9 +12,27 @@ C_FILES = $(shell find include src python/ext tests examples bench -name '*.[ch]
 LINTERS = build/conda/lint
 PEERS = build/conda/peers
 MINIO = build/conda/minio
+PREFIX ?= /usr/local
+WHEEL_PYTHON = 3.11
+WHEEL_TOOLS = $(CURDIR)/build/conda/wheel-$(WHEEL_PYTHON)
 
 all: build/build.ninja
 	ninja -C build -j $(JOBS)
+
+# CMake reads DESTDIR from the environment.
+install: all
+	cmake --install build --prefix '$(abspath $(PREFIX))'
+
+# An sdist, and a wheel that carries its native libraries, in build/dist.
+wheel: wheel-tools
+	rm -rf build/dist build/unrepaired
+	$(WHEEL_TOOLS)/bin/python -m build --no-isolation --sdist --outdir build/dist
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(WHEEL_TOOLS)/bin/python -m build --no-isolation --wheel --outdir build/unrepaired \
+	    -C build-dir=build/wheel-$(WHEEL_PYTHON) -C cmake.define.VONK_BUNDLE=ON
+	PATH="$(WHEEL_TOOLS)/bin:$$PATH" auditwheel repair --wheel-dir build/dist build/unrepaired/*.whl
+
+wheel-tools:
+	scripts/conda-env.sh $(WHEEL_TOOLS) python=$(WHEEL_PYTHON) pip scikit-build-core python-build auditwheel patchelf cloudpickle
 
 demo:
 	scripts/install-packages.sh build
@@ -50,6 +69,19 @@ test-system:
 	ninja -C build -j $(JOBS) test_programs
 	/usr/bin/python3 -m pytest tests/system $(ARGS)
 
+test-clang:
+	scripts/install-packages.sh ports
+	CC=clang CXX=clang++ cmake -S . -B build/clang -G Ninja -DCMAKE_C_FLAGS=-Werror -DCMAKE_CXX_FLAGS=-Werror
+	ninja -C build/clang -j $(JOBS) all tests
+	$(CTEST) build/clang
+
+test-aarch64:
+	scripts/install-packages.sh ports
+	scripts/arm64-sysroot.sh build/arm64-sysroot
+	cmake -S . -B build/aarch64 -G Ninja --toolchain cmake/aarch64.cmake -DCMAKE_C_FLAGS=-Werror
+	ninja -C build/aarch64 -j $(JOBS) tests
+	scripts/with-arm64.sh build/arm64-sysroot $(CTEST) build/aarch64
+
 lint:
 	scripts/install-packages.sh lint
 	$(MAKE) -j1 lint-python lint-c
@@ -85,6 +117,8 @@ spark:
 build/asan/build.ninja: SANITIZE = address,undefined
 build/tsan/build.ninja: SANITIZE = thread
 build/build.ninja build/asan/build.ninja build/tsan/build.ninja:
+	@command -v cmake >/dev/null && command -v ninja >/dev/null || \
+	    { echo "vonk needs CMake and Ninja. On Debian: apt-get install cmake ninja-build" >&2 && exit 1; }
 	cmake -S . -B $(@D) -G Ninja -DVONK_SANITIZE=$(SANITIZE)
 
 # The scheduler under random graphs, jobs and faults. To repeat one seed: make simulate FIRST_SEED=35 SEEDS=1

@@ -1,20 +1,13 @@
 # The Python extension. In a checkout it lands in build/python/vonk, beside links to the package's sources, so
 # PYTHONPATH=build/python is a working vonk. Choose the interpreter with -DPython_EXECUTABLE=PATH.
-if(SKBUILD)
-  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
-else()
+if(NOT SKBUILD)
   set(Python_EXECUTABLE /usr/bin/python3 CACHE FILEPATH "The interpreter to build the Python package for")
-  find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
 endif()
-# Installed, the command is inside the package, and a small script of the same name starts it.
+find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
 target_compile_definitions(cli PRIVATE VONK_PYTHON="${Python_EXECUTABLE}"
                                        VONK_PACKAGE_FOLDER="$<IF:$<BOOL:${SKBUILD}>,..,python/vonk>")
-if(SKBUILD)
-  install(TARGETS cli RUNTIME DESTINATION vonk/bin COMPONENT python)
-  install(PROGRAMS python/command.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME vonk COMPONENT python)
-endif()
 if(NOT Python_FOUND)
-  message(STATUS "No Python headers: the Python package will not be built")
+  message(STATUS "No headers of Python 3.10 or later (Debian's python3-dev): the Python package will not be built")
   return()
 endif()
 
@@ -27,7 +20,6 @@ target_compile_definitions(python PRIVATE NDEBUG VONK_PY_VERSION="${PROJECT_VERS
 target_compile_options(python PRIVATE -fno-plt)
 target_link_libraries(python PRIVATE vonk internals)
 target_link_options(python PRIVATE LINKER:--exclude-libs,ALL)
-install(TARGETS python LIBRARY DESTINATION vonk COMPONENT python)
 
 file(GLOB package_entries CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/python/vonk python/vonk/*)
 list(REMOVE_ITEM package_entries __pycache__)

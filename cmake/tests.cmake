@@ -5,7 +5,6 @@
 #   options.cmake     may set `link_options`; `threaded` to TRUE, to run the folder under ThreadSanitizer too; and
 #                     `variants`, a list of "NAME=VALUE ..." environments to run each test in again
 # Tests see VONK_SOURCE_DIR and VONK_BUILD_DIR. None is built by default: the target `tests` builds them all.
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 add_library(test_settings INTERFACE)
 target_include_directories(test_settings INTERFACE tests)
@@ -56,8 +55,8 @@ function(vonk_add_test_folder folder)
     foreach(variant IN LISTS variants)
       separate_arguments(environment UNIX_COMMAND ${variant})
       list(GET environment 0 label)
-      add_test(NAME ${area}/${name}/${label} COMMAND ${CMAKE_COMMAND} -E env ${environment} $<TARGET_FILE:${program}>)
-      set_tests_properties(${area}/${name}/${label} PROPERTIES TIMEOUT 600)
+      add_test(NAME ${area}/${name}/${label} COMMAND ${program})
+      set_tests_properties(${area}/${name}/${label} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
     endforeach()
     if(threaded)
       add_dependencies(threaded_tests ${program})

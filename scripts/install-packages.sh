@@ -1,5 +1,6 @@
 #!/bin/sh
-# Installs whichever Debian packages are missing for one purpose: build, test, system (tests) or lint.
+# Installs whichever Debian packages are missing for one purpose: build, test, system (tests), lint or ports.
+# `list` only names those of the build.
 set -eu
 
 build="gcc g++ cmake ninja-build pkg-config libxxhash-dev liblz4-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev
@@ -10,7 +11,9 @@ build) wanted=$build ;;
 test) wanted="$build python3-pytest openssl python3-numpy python3-pyte graphviz" ;;
 system) wanted="$build python3-pytest python3-numpy graphviz chromium chromium-driver python3-selenium" ;;
 lint) wanted="$build clang-format clang-tidy" ;;
-*) echo "usage: $0 build|test|system|lint" >&2 && exit 2 ;;
+ports) wanted="$build clang g++-aarch64-linux-gnu qemu-user" ;;
+list) printf '%s\n' $build && exit ;;
+*) echo "usage: $0 build|test|system|lint|ports|list" >&2 && exit 2 ;;
 esac
 
 if ! command -v apt-get >/dev/null; then

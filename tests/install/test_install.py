@@ -1,0 +1,108 @@
+"""`make install` into a staging folder, which is then moved, and used as a stranger to the checkout would."""
+
+import re
+import shutil
+
+import pytest
+from workloads import ROOT, run
+
+PROJECT = """cmake_minimum_required(VERSION 3.21)
+project(app C)
+find_package(vonk 0.1 REQUIRED)
+add_executable(shared app.c)
+target_link_libraries(shared vonk::vonk)
+add_executable(static app.c)
+target_link_libraries(static vonk::static)
+"""
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("install")
+    done = run(["make", "--assume-old=all", "install", "PREFIX=/opt/vonk", f"DESTDIR={folder}/staged"], cwd=ROOT)
+    assert done.returncode == 0, done.stderr
+    return (folder / "staged/opt/vonk").rename(folder / "moved")
+
+
+@pytest.fixture
+def shell(prefix, tmp_path):
+    shutil.copy(ROOT / "tests/install/programs/app.c", tmp_path)
+    (tmp_path / "text").write_text("to be\nor not\nto be\n")
+
+    def type_in(line):
+        env = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "PYTHONPATH": ""}
+        done = run(["bash", "-ec", line], env=env, cwd=tmp_path)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return type_in
+
+
+@pytest.mark.parametrize(
+    ("build", "shared"),
+    [
+        ("cc app.c $(pkg-config --cflags --libs vonk)", True),
+        ("c++ -x c++ app.c $(pkg-config --cflags --libs vonk)", True),
+        ("cc app.c $(pkg-config --cflags --libs vonk-static)", False),
+    ],
+)
+def test_pkg_config(shell, build, shared):
+    shell(build)
+    assert shell("./a.out text; vonk submit --master 'local-cluster[2,1,512]' ./a.out text") == "3 lines\n" * 2
+    assert bool(re.search(r"NEEDED +libvonk\.so\.\d", shell("objdump -p a.out"))) == shared
+
+
+def test_a_wholly_static_program(shell):
+    assert shell("cc -static app.c $(pkg-config --static --cflags --libs vonk); ./a.out text") == "3 lines\n"
+
+
+def test_find_package(shell, prefix, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(PROJECT)
+    shell(f"cmake -G Ninja -B out -DCMAKE_PREFIX_PATH={prefix}; ninja -C out")
+    assert shell("out/shared text; out/static text") == "3 lines\n" * 2
+    assert "libvonk" not in shell("objdump -p out/static")
+
+
+def test_the_command_uses_the_installed_package(shell, prefix, tmp_path):
+    (tmp_path / "job.py").write_text(
+        "import pyspark, vonk\nprint(pyspark.SparkContext().textFile('text').distinct().count(), vonk.__file__)"
+    )
+    wanted = f"2 {prefix}/lib/vonk/python/vonk/__init__.py\n"
+    assert shell("vonk submit job.py; vonk run spark-submit job.py") == wanted * 2
+
+
+@pytest.mark.parametrize("library", ["--dynamic lib/libvonk.so", "lib/libvonk.a"])
+def test_every_symbol_is_ours(shell, prefix, library):
+    symbols = shell(f"cd {prefix}; nm --extern-only --defined-only --format=just-symbols {library}").split()
+    assert "vonk_start" in symbols
+    assert [symbol for symbol in symbols if not symbol.startswith("vonk_")] == []
+
+
+def test_no_installed_text_names_the_checkout(prefix):
+    assert run(["grep", "-rlIF", "-e", str(ROOT), "-e", "/opt/vonk", prefix]).stdout == ""
+
+
+def test_the_man_page_has_every_command(shell, prefix):
+    page = (prefix / "share/man/man1/vonk.1").read_text()
+    assert re.findall(r"^\.SS vonk (\w+)", page, re.M) == re.findall(r"^  (\w+)", shell("vonk --help"), re.M)
+    assert r"\-\-master MASTER" in page
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("su", "submit"), ("submit --mas", "--master"), ("run --master loc", "local local-cluster"), ("submit te", "")],
+)
+def test_completion(shell, prefix, typed, offered):
+    words = ["vonk", *typed.split()]
+    press_tab = f"COMP_WORDS=(vonk {typed}); COMP_CWORD={len(words) - 1}; _vonk vonk {words[-1]} {words[-2]}"
+    script = prefix / "share/bash-completion/completions/vonk"
+    assert shell(f". {script}; {press_tab}; echo ${{COMPREPLY[*]}}") == offered + "\n"
+
+
+def test_missing_libraries_are_named_with_their_packages(tmp_path):
+    hide = ["-DCMAKE_DISABLE_FIND_PACKAGE_BZip2=ON"]
+    done = run(["cmake", "-G", "Ninja", "-S", ROOT, "-B", tmp_path, *hide], env={"PKG_CONFIG_LIBDIR": str(tmp_path)})
+    assert done.returncode != 0
+    named = re.search(r"apt-get install (.*)", done.stderr)[1].split()
+    listed = run([ROOT / "scripts/install-packages.sh", "list"]).stdout.split()
+    assert set(named) == {package for package in listed if re.fullmatch(r"z?lib.*-dev", package)}
