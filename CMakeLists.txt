@@ -71,8 +71,6 @@ if(cli_sources)
   set_target_properties(cli PROPERTIES OUTPUT_NAME vonk LINKER_LANGUAGE C)
   target_link_libraries(cli PRIVATE vonk internals)
   target_compile_definitions(cli PRIVATE VONK_VERSION="${PROJECT_VERSION}")
-  pkg_check_modules(MICROHTTPD REQUIRED libmicrohttpd) # headers only, like ZeroMQ
-  target_include_directories(cli SYSTEM PRIVATE ${MICROHTTPD_INCLUDE_DIRS})
   file(GLOB page_files CONFIGURE_DEPENDS src/cli/ui/page/*)
   set_source_files_properties(src/cli/ui/page.c PROPERTIES OBJECT_DEPENDS "${page_files}"
                               COMPILE_DEFINITIONS VONK_PAGE_FOLDER="${PROJECT_SOURCE_DIR}/src/cli/ui/page")

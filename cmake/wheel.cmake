@@ -14,7 +14,7 @@ install(PROGRAMS python/command.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME von
 if(VONK_BUNDLE)
   set_target_properties(python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
   set_target_properties(cli PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
-  foreach(name libzmq.so.5 libcurl.so.4)
+  foreach(name libzmq.so.5 libcurl.so.4 libmicrohttpd.so.12)
     find_library(${name}_path ${name} HINTS ${LAZY_LIBRARY_DIRS} REQUIRED)
     file(REAL_PATH ${${name}_path} library)
     install(PROGRAMS ${library} DESTINATION vonk/lib RENAME ${name})
