@@ -2,12 +2,8 @@
 
 #include <errno.h>
 #include <unistd.h>
-#ifdef __x86_64__
-#include <xxh_x86dispatch.h>
-#else
-#include <xxhash.h>
-#endif
 
+#include "base/checksum.h"
 #include "base/file.h"
 #include "base/util.h"
 
@@ -29,7 +25,7 @@ void vonk_spill_destroy(vonk_spill *spill) {
 
 /* The position takes part, so that a cell in the wrong place is noticed too. */
 static uint64_t checksum(const char *payload, size_t position) {
-    return XXH3_64bits(payload, PAYLOAD) ^ vonk_mix(position);
+    return vonk_checksum(payload, PAYLOAD) ^ vonk_mix(position);
 }
 
 static size_t cells_for(size_t bytes) { return (bytes + PAYLOAD - 1) / PAYLOAD; }
