@@ -39,6 +39,7 @@ list(FILTER library_sources EXCLUDE REGEX "/src/cli/(ui/)?[^/]*$")
 add_library(objects OBJECT ${library_sources})
 target_compile_options(objects PRIVATE -fno-semantic-interposition)
 target_link_libraries(objects PRIVATE internals ${dependencies})
+set_source_files_properties(src/cluster/offer.c PROPERTIES COMPILE_DEFINITIONS VONK_VERSION="${PROJECT_VERSION}")
 
 add_library(vonk STATIC $<TARGET_OBJECTS:objects>)
 add_library(vonk_shared SHARED $<TARGET_OBJECTS:objects>)

@@ -87,7 +87,8 @@ static bool start(vonk_py_context *self, PyObject *settings) {
     self->engine->executors = (vonk_executor_options){.launcher = &self->launcher.base,
                                                       .ends_stuck_tasks = true,
                                                       .on_question = vonk_py_board_answer,
-                                                      .owner = &self->board};
+                                                      .owner = &self->board,
+                                                      .python = PyBytes_AS_STRING(self->launcher.description)};
     PyThreadState *thread = PyEval_SaveThread();
     vonk_ctx_start(self->engine);
     PyEval_RestoreThread(thread);

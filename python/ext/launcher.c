@@ -158,7 +158,8 @@ static int reap(vonk_launcher *launcher, pid_t pid) {
 
 bool vonk_py_launcher_open(vonk_py_launcher *launcher, PyObject *settings) {
     static vonk_py_import surroundings = {VONK_PY_WORKER, "surroundings", NULL};
-    *launcher = (vonk_py_launcher){{.spawn = spawn, .reap = reap}, NULL, {-1, -1, -1}};
+    static vonk_py_import description = {VONK_PY_WORKER, "description", NULL};
+    *launcher = (vonk_py_launcher){{.spawn = spawn, .reap = reap}, NULL, {-1, -1, -1}, NULL};
     for (int i = 0; i < 3; i++) {
         int *file = &launcher->files[i];
         *file = i ? fcntl(i, F_DUPFD_CLOEXEC, 3) : open(".", O_PATH | O_CLOEXEC);
@@ -166,12 +167,14 @@ bool vonk_py_launcher_open(vonk_py_launcher *launcher, PyObject *settings) {
         if (*file < 0) return PyErr_SetFromErrno(PyExc_OSError);
     }
     return vonk_py_done(vonk_py_start_workers(NULL, NULL)) &&
-           (launcher->surroundings = vonk_py_call(&surroundings, "(O)", settings));
+           (launcher->surroundings = vonk_py_call(&surroundings, "(O)", settings)) &&
+           (launcher->description = vonk_py_call(&description, "(O)", settings));
 }
 
 void vonk_py_launcher_close(vonk_py_launcher *launcher) {
     for (size_t i = 0; launcher->base.spawn && i < VONK_LENGTH(launcher->files); i++)
         if (launcher->files[i] >= 0) close(launcher->files[i]);
     Py_XDECREF(launcher->surroundings);
+    Py_XDECREF(launcher->description);
     *launcher = (vonk_py_launcher){0};
 }

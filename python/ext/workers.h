@@ -13,6 +13,7 @@ typedef struct {
     vonk_launcher base;
     PyObject *surroundings; /* bytes: the environment and so on, for the server */
     int files[3];           /* the folder, the standard output and the standard error; -1 if closed */
+    PyObject *description;  /* bytes: for workers on other hosts */
 } vonk_py_launcher;
 
 PyObject *vonk_py_start_workers(PyObject *module, PyObject *nothing);

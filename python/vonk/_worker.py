@@ -59,6 +59,13 @@ def surroundings(settings: dict[str, str]) -> bytes:
     return marshal.dumps((environment, path, [*map(str, sys.argv)]))
 
 
+def description(settings: dict[str, str]) -> bytes:
+    """The same for workers on other hosts, which `_remote.work` reads."""
+    return os.fsencode(
+        "\n".join([interpreters.VERSION, settings.get("spark.task.cpus", "1"), *interpreters.worker_path()])
+    )
+
+
 # In the server.
 
 
@@ -116,13 +123,13 @@ def _fork(request: bytes, files: list[int], servers_own: list[int]) -> int:
         os.dup2(errors, 2)
     for file in files + (servers_own if pid == 0 else []):
         os.close(file)
-    return pid or _work(*request.split(b"\0", 1))
+    return pid or work(*request.split(b"\0", 1))
 
 
 # In a worker.
 
 
-def _work(invitation: bytes, packed: bytes) -> NoReturn:
+def work(invitation: bytes, packed: bytes) -> NoReturn:
     status = 1
     try:
         from vonk import _engine

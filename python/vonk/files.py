@@ -22,6 +22,7 @@ Listing = tuple[str, list[tuple[str, str, bool]]]
 
 _IMPORTABLE = (".zip", ".egg", ".jar", ".whl")
 _worker_folder = ""
+_host_folder = ""
 
 
 class SparkFiles:
@@ -67,12 +68,18 @@ def _install(listing: Listing, fetch: Callable[[str], bytes | None]) -> None:
     importlib.invalidate_caches()
 
 
+def keep_in(folder: str) -> None:
+    """In a worker that may be on another host, where the driver's folder means nothing."""
+    global _host_folder
+    _host_folder = folder
+
+
 def receive(task: Task, listing: Listing) -> None:
     """In a worker, before a task."""
     global _worker_folder
-    _worker_folder = listing[0]
+    _worker_folder = _host_folder or listing[0]
     if listing[1]:
-        _install(listing, task.fetch)
+        _install((_worker_folder, listing[1]), task.fetch)
 
 
 class AddedFiles:

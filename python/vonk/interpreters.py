@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
+VERSION = f"Python {sys.version_info[0]}.{sys.version_info[1]}"
+
 _for_workers: tuple[str, list[str]] | None = None
 
 

@@ -1,5 +1,6 @@
 #include "base/settings.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <strings.h>
@@ -47,6 +48,16 @@ const vonk_setting_entry vonk_setting_table[] = {
 
     ENTRY("spark.executor.heartbeatInterval", MS, heartbeat_ms, "1s", .least = 1, .most = INT32_MAX),
     ENTRY("spark.network.timeout", MS, network_timeout_ms, "10s", .least = 1, .most = 1L << 48),
+    ENTRY("spark.shuffle.io.maxRetries", COUNT, fetch_retries, "3", .most = 1000),
+    ENTRY("spark.shuffle.io.retryWait", MS, fetch_retry_wait_ms, "1s", .most = INT32_MAX),
+    ENTRY("spark.driver.host", TEXT, driver_host, NULL),
+    ENTRY("spark.driver.bindAddress", TEXT, bind_address, NULL),
+    ENTRY("spark.driver.port", COUNT, driver_port, "0", .most = 65535),
+    ENTRY("spark.executor.instances", COUNT, executor_instances, NULL, .most = 1 << 16),
+    ENTRY("spark.executor.cores", COUNT, executor_cores, NULL, .most = VONK_MAX_CORES),
+    ENTRY("spark.executor.memory", BYTES, executor_bytes, NULL, .most = 1L << 50),
+    ENTRY("vonk.keyFile", TEXT, key_file, "vonk.key"),
+    ENTRY("vonk.slurm.options", TEXT, slurm_options, ""),
     ENTRY("spark.python.task.killTimeout", MS, kill_timeout_ms, "2s", .most = INT32_MAX),
 
     ENTRY("spark.hadoop.fs.s3a.endpoint", TEXT, s3_endpoint, NULL),
@@ -133,10 +144,26 @@ static bool give_machine_defaults(vonk_settings *settings) {
     char size[32];
     (void)snprintf(size, sizeof size, "%" PRId64 "k", bytes >> 10);
     const char *scratch = getenv("TMPDIR"); /* NOLINT(concurrency-mt-unsafe): we never change it */
+    /* On a real network one large message can hold up the heartbeats behind it. */
+    if (vonk_master_is_remote(&settings->master) && !give_if_unset(settings, "spark.network.timeout", "30s"))
+        return false;
     return give_if_unset(settings, "vonk.memory", size) &&
            give_if_unset(settings, "vonk.hugePages",
                          (size_t)bytes >= VONK_LEAST_BYTES_FOR_HUGE_PAGES ? "true" : "false") &&
            give_if_unset(settings, "spark.local.dir", scratch && *scratch ? scratch : "/tmp");
+}
+
+/* Spark reads a bare number in another unit for some settings. */
+static void scale_if_bare(const vonk_settings *settings, const char *key, int64_t *value, int64_t unit) {
+    const char *text = vonk_settings_get(settings, key);
+    if (text && isdigit((unsigned char)text[strlen(text) - 1]) && *value <= INT32_MAX) *value *= unit;
+}
+
+/* Partition counts follow what is expected, and not who has joined, so that output repeats. */
+static void expect_executors(vonk_settings *settings) {
+    vonk_master *master = &settings->master;
+    master->executors = settings->executor_instances > 0 ? settings->executor_instances : 2;
+    master->cores = settings->executor_cores > 0 ? settings->executor_cores : settings->task_cpus;
 }
 
 vonk_status vonk_settings_resolve(vonk_settings *settings, vonk_error *err) {
@@ -150,6 +177,10 @@ vonk_status vonk_settings_resolve(vonk_settings *settings, vonk_error *err) {
     if (parse_all(settings, err)) return err->status;
 
     if (settings->master.kind == VONK_MASTER_LOCAL) settings->task_max_failures = settings->master.max_failures;
+    if (vonk_master_is_remote(&settings->master)) expect_executors(settings);
+    scale_if_bare(settings, "spark.executor.memory", &settings->executor_bytes, VONK_MIB);
+    scale_if_bare(settings, "spark.shuffle.io.retryWait", &settings->fetch_retry_wait_ms, 1000);
+    scale_if_bare(settings, "spark.network.timeout", &settings->network_timeout_ms, 1000);
     if (settings->process_wait_ms < 0) settings->process_wait_ms = settings->locality_wait_ms;
     if (settings->node_wait_ms < 0) settings->node_wait_ms = settings->locality_wait_ms;
     if (settings->task_cpus > settings->master.cores)

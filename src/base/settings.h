@@ -12,7 +12,7 @@ enum { VONK_MAX_CORES = 4096 };
 /* Under this, the unused parts of huge pages would be a large share of a budget. */
 #define VONK_LEAST_BYTES_FOR_HUGE_PAGES ((size_t)256 << 20)
 
-typedef enum { VONK_MASTER_LOCAL, VONK_MASTER_LOCAL_CLUSTER } vonk_master_kind;
+typedef enum { VONK_MASTER_LOCAL, VONK_MASTER_LOCAL_CLUSTER, VONK_MASTER_LISTEN, VONK_MASTER_SLURM } vonk_master_kind;
 
 typedef struct {
     vonk_master_kind kind;
@@ -20,6 +20,8 @@ typedef struct {
     int64_t max_failures;     /* LOCAL */
     int64_t executor_bytes;   /* LOCAL_CLUSTER */
 } vonk_master;
+/* Whether its executors come over TCP. */
+static inline bool vonk_master_is_remote(const vonk_master *master) { return master->kind >= VONK_MASTER_LISTEN; }
 
 /* Start from zero, add to `given`, then resolve. A number with no value and no default is -1; such a string is NULL. */
 typedef struct {
@@ -39,6 +41,8 @@ typedef struct {
     const char *s3_endpoint, *s3_region, *s3_access_key, *s3_secret_key, *s3_session_token, *s3_provider;
     int64_t s3_path_style, s3_attempts, s3_timeout_ms;
     bool s3_ssl;
+    const char *driver_host, *bind_address, *key_file, *slurm_options;
+    int64_t driver_port, executor_instances, executor_cores, executor_bytes, fetch_retries, fetch_retry_wait_ms;
     double speculation_quantile, speculation_multiplier;
     bool speculation, reduce_locality, event_log, console_progress, huge_pages, sync_output;
 } vonk_settings;

@@ -117,7 +117,9 @@ static bool scan_argument(const char **text, const char *before, int64_t most, i
 
 vonk_status vonk_master_parse(const char *text, vonk_master *master, vonk_error *err) {
     *master = (vonk_master){VONK_MASTER_LOCAL, .executors = 1, .cores = 1, .max_failures = 1};
-    if (strcmp(text, "local") == 0) return VONK_OK;
+    if (strcmp(text, "listen") == 0) master->kind = VONK_MASTER_LISTEN;
+    if (strcmp(text, "slurm") == 0) master->kind = VONK_MASTER_SLURM;
+    if (strcmp(text, "local") == 0 || vonk_master_is_remote(master)) return VONK_OK;
     const char *rest = text;
     bool good = true;
     if (scan_literal(&rest, "local-cluster")) {
@@ -136,6 +138,6 @@ vonk_status vonk_master_parse(const char *text, vonk_master *master, vonk_error 
     if (good && strcmp(rest, "]") == 0) return VONK_OK;
     return vonk_error_set(err, VONK_EINVAL,
                           "the master is \"%s\"; expected local, local[*], local[CORES], local[CORES,FAILURES] or "
-                          "local-cluster[EXECUTORS,CORES,MB], with 1 to %d cores",
+                          "local-cluster[EXECUTORS,CORES,MB], with 1 to %d cores; or slurm or listen",
                           text, VONK_MAX_CORES);
 }

@@ -28,11 +28,14 @@ static const flag flags[] = {
     {SETTING, "--files", NULL, "A,B", "files that Python tasks find with SparkFiles.get", "spark.files"},
     {SETTING, "--archives", NULL, "A,B", "archives to unpack for Python tasks", "spark.archives"},
     {SETTING, "--driver-memory", NULL, "SIZE", "with local[...], the default of vonk.memory", "spark.driver.memory"},
-    {SETTING, "--driver-cores", NULL, "N", "accepted; it has no effect on one machine", "spark.driver.cores"},
-    {SETTING, "--executor-memory", NULL, "SIZE", "the same", "spark.executor.memory"},
-    {SETTING, "--executor-cores", NULL, "N", "the same", "spark.executor.cores"},
-    {SETTING, "--num-executors", NULL, "N", "the same", "spark.executor.instances"},
-    {SETTING, "--total-executor-cores", NULL, "N", "the same", "spark.cores.max"},
+    {SETTING, "--driver-cores", NULL, "N", "accepted; it has no effect", "spark.driver.cores"},
+    {SETTING, "--executor-memory", NULL, "SIZE", "with slurm, the memory of each executor", "spark.executor.memory"},
+    {SETTING, "--executor-cores", NULL, "N", "with slurm, the cores of each; with listen, those expected",
+     "spark.executor.cores"},
+    {SETTING, "--num-executors", NULL, "N", "the same, for their number", "spark.executor.instances"},
+    {SETTING, "--slurm-options", NULL, "WORDS", "more for salloc, such as '--partition=short --time=30'",
+     "vonk.slurm.options"},
+    {SETTING, "--total-executor-cores", NULL, "N", "accepted; it has no effect", "spark.cores.max"},
     {DEPLOY_MODE, "--deploy-mode", NULL, "client", "the only mode: this process becomes the driver", NULL},
     {UI, "--ui", NULL, NULL, "serve the application's page on 127.0.0.1, until Ctrl-C", NULL},
     {REPORT, "--report", NULL, "FILE", "write that page to FILE when the program ends", NULL},
@@ -45,7 +48,9 @@ static const char masters[] =
     "\nMasters:\n"
     "  local[*]               a slot for each core (the default); also local[N], and local for one\n"
     "  local[N,F]             the same, and a task may fail F times before its job does\n"
-    "  local-cluster[E,C,MB]  E executor processes, each with C slots and at most MB megabytes\n";
+    "  local-cluster[E,C,MB]  E executor processes, each with C slots and at most MB megabytes\n"
+    "  slurm                  the nodes of this Slurm allocation; outside one, it asks for one\n"
+    "  listen                 whoever joins with `vonk executor`\n";
 
 static const struct {
     const char *names, *why;

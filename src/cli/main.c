@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@ static const struct {
     {"submit", "run a program, with spark-submit's flags", vonk_submit_command},
     {"run", "run any command, with `import pyspark` meaning vonk", vonk_run_command},
     {"shell", "start Python with a SparkContext in `sc`", vonk_shell_command},
+    {"executor", "join an application from this host", vonk_executor_command},
     {"ui", "serve the page of a running or finished application", vonk_ui_command},
     {"report", "write that page as one file", vonk_report_command},
 };
@@ -27,6 +29,7 @@ int vonk_refuse_usage(const char *command, const vonk_error *err) {
 }
 
 int vonk_become(char **argv) {
+    if (!vonk_enter_allocation(argv)) return EXIT_FAILURE;
     struct stat file;
     if (!stat(argv[0], &file) && S_ISREG(file.st_mode))
         execv(argv[0], argv);

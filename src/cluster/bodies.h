@@ -7,9 +7,18 @@
 #include "exec/task.h"
 #include "sched/commands.h"
 
+/* What a process of `vonk executor` brings along. All zero for any other. */
+typedef struct {
+    uint64_t agent;  /* stands for that command */
+    int32_t process; /* which of its processes this is, or replaces */
+    int32_t cores;
+    size_t budget_bytes;
+} vonk_means;
+
 typedef struct {
     const char *build, *address, *host;
     bool one_slot;
+    vonk_means means;
 } vonk_hello;
 void vonk_pass_hello(vonk_wire *wire, vonk_hello *hello);
 
@@ -20,6 +29,7 @@ typedef struct {
     int64_t heartbeat_ms, timeout_ms;
     const char *spill_dir;
     bool huge_pages;
+    int64_t fetch_retries, fetch_retry_wait_ms;
 } vonk_welcome;
 void vonk_pass_welcome(vonk_wire *wire, vonk_welcome *welcome);
 

@@ -1,7 +1,6 @@
 /* The backend of executor processes: its life, and its service thread. */
 #include "cluster/fleet.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -25,6 +24,10 @@ static void hear(vonk_fleet *fleet, vonk_message *message) {
     }
     if (head->kind == VONK_MSG_HELLO) {
         vonk_fleet_admit(fleet, message);
+        return;
+    }
+    if (head->kind == VONK_MSG_KNOCK && fleet->door) {
+        vonk_door_answer(fleet->door, fleet->net, message);
         return;
     }
     vonk_member *member = vonk_idmap_get(&fleet->members, (uint64_t)head->sender);
@@ -53,13 +56,15 @@ static void bury_the_dead(vonk_fleet *fleet) {
 }
 
 static void take_turn(vonk_fleet *fleet, int64_t timeout_ms) {
-    bool stirred = vonk_net_wait(fleet->net, &fleet->epoll_fd, 1, timeout_ms);
+    int steps_fd = fleet->slurm ? vonk_slurm_fd(fleet->slurm) : -1;
+    unsigned stirred = vonk_net_wait(fleet->net, (int[]){fleet->epoll_fd, steps_fd}, 2, timeout_ms);
     vonk_message message;
     for (int i = 0; i < MESSAGES_AT_ONCE && vonk_net_receive(fleet->net, &message.packet); i++) {
         hear(fleet, &message);
         vonk_packet_free(&message.packet);
     }
-    if (stirred) bury_the_dead(fleet);
+    if (stirred & 1) bury_the_dead(fleet);
+    if (stirred & 2) vonk_fleet_bury_steps(fleet);
 }
 
 /* Dismisses the executors of tasks that have ignored a kill for too long. Returns the next deadline. */
@@ -99,6 +104,7 @@ static void *serve(void *argument) {
         }
         int64_t due_ms = fleet->options.ends_stuck_tasks ? end_stuck_tasks(fleet, now_ms) : VONK_NO_DEADLINE;
         vonk_fleet_fill_seats(fleet);
+        if (fleet->slurm) vonk_fleet_tend_steps(fleet);
         take_turn(fleet, (due_ms < checked_ms + beat_ms ? due_ms : checked_ms + beat_ms) - now_ms);
     }
     wind_down(fleet);
@@ -107,7 +113,9 @@ static void *serve(void *argument) {
 
 static vonk_status start(vonk_backend *backend, vonk_error *err) {
     vonk_fleet *fleet = (vonk_fleet *)backend;
-    if (!(fleet->net = vonk_net_open(err))) return err->status;
+    if (vonk_master_is_remote(&fleet->settings->master) ? vonk_fleet_open_door(fleet, err)
+                                                        : !(fleet->net = vonk_net_open(err)))
+        return err->status;
     if ((fleet->wake_fd = eventfd(0, EFD_CLOEXEC)) < 0 || (fleet->epoll_fd = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
         epoll_ctl(fleet->epoll_fd, EPOLL_CTL_ADD, fleet->wake_fd, &(struct epoll_event){EPOLLIN, {.u64 = WAKE_UP}}))
         return vonk_error_errno(err, "preparing to watch executors");
@@ -126,6 +134,8 @@ static void stop(vonk_backend *backend) {
 static void destroy(vonk_backend *backend) {
     vonk_fleet *fleet = (vonk_fleet *)backend;
     vonk_net_close(fleet->net);
+    vonk_slurm_destroy(fleet->slurm);
+    vonk_door_destroy(fleet->door);
     if (fleet->wake_fd >= 0) close(fleet->wake_fd);
     if (fleet->epoll_fd >= 0) close(fleet->epoll_fd);
     vonk_fleet_free_stages(fleet);
@@ -146,10 +156,8 @@ static void set_terms(vonk_fleet *fleet, const vonk_settings *settings) {
     fleet->seats = (int32_t)(local ? (int64_t)slots : master->executors);
     size_t share = ((size_t)settings->memory_bytes - vonk_fleet_driver_bytes(settings)) / (size_t)fleet->seats;
     if (!local) share = vonk_min(share, (size_t)master->executor_bytes);
-    /* Spark reads a bare number as seconds here. */
-    const char *timeout = vonk_settings_get(settings, "spark.network.timeout");
-    int64_t timeout_ms =
-        settings->network_timeout_ms * (isdigit((unsigned char)timeout[strlen(timeout) - 1]) ? 1000 : 1);
+    if (vonk_master_is_remote(master)) fleet->seats = 0; /* they come by themselves, and bring their own memory */
+    int64_t timeout_ms = settings->network_timeout_ms;
     char *spill_dir = realpath(settings->local_dir, NULL);
     fleet->terms = (vonk_welcome){
         .slots = local ? 1 : (int32_t)vonk_min(slots, vonk_affordable_tasks(share, working_bytes)),
@@ -160,6 +168,8 @@ static void set_terms(vonk_fleet *fleet, const vonk_settings *settings) {
         .timeout_ms = timeout_ms,
         .spill_dir = spill_dir ? spill_dir : strdup(settings->local_dir),
         .huge_pages = settings->huge_pages && share >= VONK_LEAST_BYTES_FOR_HUGE_PAGES,
+        .fetch_retries = fleet->seats ? 0 : settings->fetch_retries, /* a local socket does not heal */
+        .fetch_retry_wait_ms = settings->fetch_retry_wait_ms,
     };
 }
 
@@ -180,6 +190,7 @@ vonk_backend *vonk_fleet_create(const vonk_settings *settings, const vonk_execut
                           .kill_timeout_ms = settings->kill_timeout_ms,
                           .host = *host,
                           .schemas = schemas,
+                          .settings = settings,
                           .build = vonk_engine_build_id(),
                           .wake_fd = -1,
                           .epoll_fd = -1,
@@ -187,7 +198,7 @@ vonk_backend *vonk_fleet_create(const vonk_settings *settings, const vonk_execut
     set_terms(fleet, settings);
     if (!fleet->terms.spill_dir || !vonk_vec_reserve(&fleet->empty_seats, (size_t)fleet->seats)) {
         vonk_error_nomem(err);
-    } else if (options->launcher ||
+    } else if (options->launcher || !fleet->seats ||
                (fleet->options.launcher = fleet->own_launcher = vonk_self_launcher_create(&settings->given, err))) {
         for (int32_t seat = fleet->seats; seat--;) fleet->empty_seats.at[fleet->empty_seats.len++] = seat;
         return &fleet->backend;

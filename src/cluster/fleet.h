@@ -8,7 +8,9 @@
 #include "base/idmap.h"
 #include "cluster/backend.h"
 #include "cluster/bodies.h"
+#include "cluster/door.h"
 #include "cluster/message.h"
+#include "cluster/slurm.h"
 #include "graph/wire.h"
 
 typedef enum { VONK_STARTING, VONK_SERVING, VONK_DISMISSED } vonk_member_state;
@@ -20,6 +22,7 @@ typedef struct {
     pid_t pid;
     int pidfd; /* -1 if there is no process to watch */
     char *address, *host;
+    vonk_means means;
     uint32_t messages; /* that have come from it */
     int64_t silent_ms, joined_ms;
     bool has_reported;
@@ -49,6 +52,9 @@ typedef struct {
     vonk_host host; /* the driver's */
     vonk_schemas *schemas;
     vonk_build_id build;
+    const vonk_settings *settings;
+    vonk_door *door;   /* NULL unless executors come over TCP */
+    vonk_slurm *slurm; /* NULL unless it starts them */
     vonk_net *net;
     int wake_fd, epoll_fd; /* the latter holds the former, and every pidfd */
     pthread_t thread;
@@ -89,6 +95,13 @@ const vonk_node *vonk_fleet_withheld(vonk_fleet *fleet, const vonk_launch *launc
 
 /* fleet_answers.c. Handles a report or a request from a serving member. If it fails, the member cannot be trusted. */
 vonk_status vonk_fleet_hear(vonk_fleet *fleet, vonk_member *member, vonk_message *message, vonk_error *err);
+
+/* fleet_remote.c. All but the first are for the service thread. */
+vonk_status vonk_fleet_open_door(vonk_fleet *fleet, vonk_error *err);
+/* Fits the terms to a member that is joining, and dismisses the one that it replaces. */
+void vonk_fleet_take_means(vonk_fleet *fleet, vonk_member *member, const vonk_means *means, vonk_welcome *terms);
+void vonk_fleet_tend_steps(vonk_fleet *fleet);
+void vonk_fleet_bury_steps(vonk_fleet *fleet);
 
 /* fleet_roster.c, on the service thread. */
 void vonk_fleet_fill_seats(vonk_fleet *fleet);

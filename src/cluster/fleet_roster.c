@@ -121,6 +121,7 @@ static vonk_status welcome(vonk_fleet *fleet, vonk_member *member, const vonk_he
         return vonk_error_nomem(err);
     vonk_welcome terms = fleet->terms;
     terms.id = member->id;
+    if (hello->means.agent) vonk_fleet_take_means(fleet, member, &hello->means, &terms);
     if (hello->one_slot) terms.slots = 1;
     vonk_wire_out message = vonk_message_begin(VONK_MSG_WELCOME, -1, 0);
     vonk_pass_welcome(&(vonk_wire){.out = &message}, &terms);
@@ -207,6 +208,10 @@ static void check_pulse(vonk_fleet *fleet, vonk_member *member) {
     int64_t limit_ms = fleet->terms.timeout_ms;
     if (member->state == VONK_STARTING && limit_ms < LEAST_START_MS) limit_ms = LEAST_START_MS;
     pthread_mutex_lock(&fleet->lock);
+    if (fleet->door) {
+        vonk_wire_out heartbeat = vonk_message_begin(VONK_MSG_HEARTBEAT, -1, 0);
+        vonk_member_send(member, &heartbeat);
+    }
     bool unreachable = member->unreachable;
     pthread_mutex_unlock(&fleet->lock);
     if (member->silent_ms < limit_ms && !unreachable) return;
@@ -219,6 +224,7 @@ static void check_pulse(vonk_fleet *fleet, vonk_member *member) {
     } else {
         vonk_error_set(&why, VONK_EIO, "it was silent for %" PRId64 " ms (spark.network.timeout)", limit_ms);
     }
+    if (fleet->slurm) vonk_slurm_kill(fleet->slurm, member->means.agent);
     vonk_fleet_dismiss(fleet, member, VONK_ANY_TASK, why.message);
 }
 

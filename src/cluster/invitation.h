@@ -5,12 +5,12 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "base/error.h"
+#include "cluster/net.h"
 
 typedef struct {
     int32_t id;   /* VONK_NO_ID_YET for one that the driver did not start */
     pid_t driver; /* 0 if it is on another host */
-    char address[256];
+    char address[VONK_ADDRESS_BYTES];
 } vonk_invitation;
 
 typedef struct {

@@ -44,6 +44,8 @@ typedef struct {
     /* May be NULL. Called on the launcher's thread, which serves all executors: it must not wait for long. */
     void (*on_question)(void *owner, const vonk_question *question);
     void *owner;
+    /* NULL for a C program. Otherwise `vonk executor` starts Python workers, and hands them this text. */
+    const char *python;
 } vonk_executor_options;
 
 #endif

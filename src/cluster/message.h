@@ -13,7 +13,8 @@ enum { VONK_PROTOCOL_VERSION = 1, VONK_DRIVER_ID = -1, VONK_NO_ID_YET = -2 };
 typedef enum {
     /* To the driver. */
     VONK_MSG_HELLO,           /* vonk_hello */
-    VONK_MSG_HEARTBEAT,       /* nothing */
+    VONK_MSG_KNOCK,           /* request, from `vonk executor`: see offer.h */
+    VONK_MSG_HEARTBEAT,       /* nothing; over TCP the driver sends them too */
     VONK_MSG_REPORT,          /* vonk_task_report */
     VONK_MSG_LAST_WORDS,      /* text: why it cannot go on; the head has the task at fault, or -1 */
     VONK_MSG_LOCATE_OUTPUTS,  /* request: shuffle, epoch, known version. LOCATIONS precedes the empty reply */

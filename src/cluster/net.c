@@ -1,13 +1,17 @@
-/* Sockets are in Linux's abstract namespace, so there is no file to leave behind. That has no permissions, so an inbox
- * asks the kernel who is connecting, and admits only its own user. Nothing is ever read from a link. */
+/* Local sockets are in Linux's abstract namespace, so there is no file to leave behind. That has no permissions, so an
+ * inbox asks the kernel who is connecting, and admits only its own user. Nothing is ever read from a link. curve.c
+ * guards those on TCP. */
 #include "cluster/net.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <netdb.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/library.h"
@@ -18,7 +22,8 @@ enum { MOST_SOCKETS = 8192 };
 /* clang-format off */
 #define EACH_FUNCTION(X)                                                                                      \
     X(ctx_new) X(ctx_set) X(ctx_term) X(socket) X(close) X(setsockopt) X(bind) X(connect) X(poll) X(strerror) \
-    X(msg_init) X(msg_init_data) X(msg_send) X(msg_recv) X(msg_data) X(msg_size) X(msg_move) X(msg_close)
+    X(msg_init) X(msg_init_data) X(msg_send) X(msg_recv) X(msg_data) X(msg_size) X(msg_move) X(msg_close) \
+    X(getsockopt)
 /* clang-format on */
 
 /* zmq.NAME is zmq_NAME. */
@@ -42,29 +47,70 @@ vonk_status vonk_net_load(vonk_error *err) {
 }
 
 struct vonk_net {
-    void *context, *inbox;
-    char address[64];
+    void *context, *inbox, *handshakes;
+    vonk_curve curve;
+    char address[VONK_ADDRESS_BYTES];
 };
 
 static bool set(void *socket, int option, int value) { return !zmq.setsockopt(socket, option, &value, sizeof value); }
 
 /* No high-water marks, since the protocol bounds what is in flight. */
-static bool bind_inbox(vonk_net *net) {
+static bool make_inbox(vonk_net *net, int threads) {
+    return (net->context = zmq.ctx_new()) && !zmq.ctx_set(net->context, ZMQ_MAX_SOCKETS, MOST_SOCKETS) &&
+           !zmq.ctx_set(net->context, ZMQ_IO_THREADS, threads) && (net->inbox = zmq.socket(net->context, ZMQ_PULL)) &&
+           set(net->inbox, ZMQ_LINGER, 0) && set(net->inbox, ZMQ_RCVHWM, 0) &&
+           set(net->inbox, ZMQ_BACKLOG, MOST_SOCKETS);
+}
+
+static bool bind_locally(vonk_net *net) {
     uint64_t nonce = 0;
     uid_t user = geteuid();
     if (getrandom(&nonce, sizeof nonce, 0) != sizeof nonce) return false;
     (void)snprintf(net->address, sizeof net->address, "ipc://@vonk-%d-%016" PRIx64, (int)getpid(), nonce);
-    return (net->context = zmq.ctx_new()) && !zmq.ctx_set(net->context, ZMQ_MAX_SOCKETS, MOST_SOCKETS) &&
-           (net->inbox = zmq.socket(net->context, ZMQ_PULL)) && set(net->inbox, ZMQ_LINGER, 0) &&
-           set(net->inbox, ZMQ_RCVHWM, 0) && set(net->inbox, ZMQ_BACKLOG, MOST_SOCKETS) &&
-           !zmq.setsockopt(net->inbox, ZMQ_IPC_FILTER_UID, &user, sizeof user) && !zmq.bind(net->inbox, net->address);
+    return make_inbox(net, 1) && !zmq.setsockopt(net->inbox, ZMQ_IPC_FILTER_UID, &user, sizeof user) &&
+           !zmq.bind(net->inbox, net->address);
 }
 
 vonk_net *vonk_net_open(vonk_error *err) {
     if (vonk_net_load(err)) return NULL;
     vonk_net *net = calloc(1, sizeof *net);
-    if (net && bind_inbox(net)) return net;
+    if (net && bind_locally(net)) return net;
     vonk_error_set(err, net ? VONK_EIO : VONK_ENOMEM, "opening a local socket: %s", zmq.strerror(errno));
+    vonk_net_close(net);
+    return NULL;
+}
+
+vonk_status vonk_net_resolve(const char *host, struct in_addr *address, vonk_error *err) {
+    struct addrinfo *found = NULL;
+    int cause = getaddrinfo(host, NULL, &(struct addrinfo){.ai_family = AF_INET}, &found);
+    if (cause) return vonk_error_set(err, VONK_EIO, "finding the IPv4 address of %s: %s", host, gai_strerror(cause));
+    *address = ((struct sockaddr_in *)(void *)found->ai_addr)->sin_addr;
+    freeaddrinfo(found);
+    return VONK_OK;
+}
+
+static bool bind_tcp(vonk_net *net, const vonk_tcp *tcp, struct in_addr where) {
+    char numeric[INET_ADDRSTRLEN], bound[64];
+    (void)snprintf(bound, sizeof bound, VONK_TCP_SCHEME "%s:%d", inet_ntop(AF_INET, &where, numeric, sizeof numeric),
+                   tcp->port);
+    if (!make_inbox(net, 1 + tcp->extra_threads) ||
+        !vonk_curve_guard(&net->curve, &tcp->secret, net->context, net->inbox) || zmq.bind(net->inbox, bound) ||
+        zmq.getsockopt(net->inbox, ZMQ_LAST_ENDPOINT, bound, &(size_t){sizeof bound}))
+        return false;
+    (void)snprintf(net->address, sizeof net->address, VONK_TCP_SCHEME "%s%s", tcp->host, strrchr(bound, ':'));
+    return true;
+}
+
+vonk_net *vonk_net_open_tcp(const vonk_tcp *tcp, vonk_error *err) {
+    struct in_addr where = {0};
+    if (vonk_net_load(err) || vonk_net_resolve(tcp->bind_host, &where, err)) return NULL;
+    /* Each peer takes three descriptors, and the usual soft limit is 1,024. */
+    struct rlimit files;
+    if (!getrlimit(RLIMIT_NOFILE, &files)) setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    vonk_net *net = calloc(1, sizeof *net);
+    if (net && bind_tcp(net, tcp, where)) return net;
+    vonk_error_set(err, net ? VONK_EIO : VONK_ENOMEM, "listening at %s:%d: %s", tcp->bind_host, tcp->port,
+                   zmq.strerror(errno));
     vonk_net_close(net);
     return NULL;
 }
@@ -72,6 +118,8 @@ vonk_net *vonk_net_open(vonk_error *err) {
 void vonk_net_close(vonk_net *net) {
     if (!net) return;
     if (net->inbox) zmq.close(net->inbox);
+    if (net->curve.gate) zmq.close(net->curve.gate);
+    if (net->handshakes) zmq.close(net->handshakes);
     while (net->context && zmq.ctx_term(net->context) && errno == EINTR) continue;
     free(net);
 }
@@ -79,11 +127,17 @@ void vonk_net_close(vonk_net *net) {
 const char *vonk_net_address(const vonk_net *net) { return net->address; }
 
 unsigned vonk_net_wait(vonk_net *net, const int *fds, size_t count, int64_t timeout_ms) {
-    zmq_pollitem_t items[1 + VONK_MOST_WATCHED] = {{.socket = net->inbox, .events = ZMQ_POLLIN}};
-    for (size_t i = 0; i < count; i++) items[1 + i] = (zmq_pollitem_t){.fd = fds[i], .events = ZMQ_POLLIN};
+    /* An item with no socket and no descriptor is never ready. */
+    enum { HANDSHAKES = VONK_MOST_WATCHED, GATE, INBOX, ITEMS };
+    zmq_pollitem_t items[ITEMS];
+    for (size_t i = 0; i < ITEMS; i++) items[i] = (zmq_pollitem_t){.fd = i < count ? fds[i] : -1, .events = ZMQ_POLLIN};
+    items[HANDSHAKES].socket = net->handshakes;
+    items[GATE].socket = net->curve.gate;
+    items[INBOX].socket = net->inbox;
     unsigned ready = 0;
-    if (zmq.poll(items, 1 + (int)count, timeout_ms > 0 ? timeout_ms : 0) > 0)
-        for (size_t i = 0; i < count; i++) ready |= (unsigned)(items[1 + i].revents != 0) << i;
+    if (zmq.poll(items, ITEMS, timeout_ms > 0 ? timeout_ms : 0) <= 0) return 0;
+    if (items[GATE].revents) vonk_curve_keep_gate(&net->curve);
+    for (size_t i = 0; i < GATE; i++) ready |= (unsigned)(items[i].revents != 0) << i;
     return ready;
 }
 
@@ -105,16 +159,29 @@ void vonk_packet_move(vonk_packet *to, vonk_packet *from) {
 
 void vonk_packet_free(vonk_packet *packet) { zmq.msg_close(&packet->message); }
 
-vonk_status vonk_link_open(vonk_link *link, vonk_net *net, const char *address, vonk_error *err) {
-    if (strncmp(address, "ipc://@", strlen("ipc://@")) != 0)
-        return vonk_error_set(err, VONK_EINVAL, "\"%.100s\" is not the address of a local socket", address);
+static vonk_status open_link(vonk_link *link, vonk_net *net, const char *address, bool watched, vonk_error *err) {
+    bool remote = net->curve.gate;
+    const char *scheme = remote ? VONK_TCP_SCHEME : "ipc://@";
+    if (strncmp(address, scheme, strlen(scheme)) != 0)
+        return vonk_error_set(err, VONK_EINVAL, "\"%.100s\" is not the address of a %s socket", address,
+                              remote ? "TCP" : "local");
     *link = (vonk_link){.socket = zmq.socket(net->context, ZMQ_PUSH)};
-    if (link->socket && set(link->socket, ZMQ_SNDHWM, 0) && set(link->socket, ZMQ_RECONNECT_IVL, -1) &&
+    if (link->socket && set(link->socket, ZMQ_SNDHWM, 0) &&
+        (remote ? vonk_curve_prepare_link(&net->curve, link->socket) : set(link->socket, ZMQ_RECONNECT_IVL, -1)) &&
+        (!watched || (net->handshakes = vonk_curve_watch_handshakes(net->context, link->socket))) &&
         !zmq.connect(link->socket, address))
         return VONK_OK;
     vonk_error_set(err, VONK_EIO, "connecting to %s: %s", address, zmq.strerror(errno));
     vonk_link_close(link, 0);
     return VONK_EIO;
+}
+
+vonk_status vonk_link_open(vonk_link *link, vonk_net *net, const char *address, vonk_error *err) {
+    return open_link(link, net, address, false, err);
+}
+
+vonk_status vonk_link_open_watched(vonk_link *link, vonk_net *net, const char *address, vonk_error *err) {
+    return open_link(link, net, address, true, err);
 }
 
 void vonk_link_close(vonk_link *link, int linger_ms) {

@@ -1,12 +1,14 @@
 /* The one place that knows ZeroMQ, sockets and addresses. Every process has one inbox, and a one-way link to each inbox
- * that it writes to. A link delivers in order and is never repaired, and sending never waits. */
+ * that it writes to. A link delivers in order and never sends anything again, and sending never waits. */
 #ifndef VONK_CLUSTER_NET_H
 #define VONK_CLUSTER_NET_H
 
+#include <netinet/in.h>
 #include <zmq.h>
 
 #include "base/error.h"
 #include "base/wire.h"
+#include "cluster/curve.h"
 
 /* Opens libzmq, which takes milliseconds, unless that has been done. */
 vonk_status vonk_net_load(vonk_error *err);
@@ -15,12 +17,26 @@ vonk_status vonk_net_load(vonk_error *err);
 typedef struct vonk_net vonk_net;
 /* NULL, with `err` set, on failure. */
 vonk_net *vonk_net_open(vonk_error *err);
+
+#define VONK_TCP_SCHEME "tcp://"
+#define VONK_EVERY_INTERFACE "0.0.0.0"
+enum { VONK_HOST_BYTES = 256, VONK_ADDRESS_BYTES = VONK_HOST_BYTES + 32 };
+typedef struct {
+    vonk_secret secret;
+    char bind_host[VONK_HOST_BYTES], host[VONK_HOST_BYTES]; /* where it listens, and what others call that */
+    int port;                                               /* 0 for any */
+    int extra_threads;                                      /* for encrypting */
+} vonk_tcp;
+/* The same over TCP. Its inbox admits, and its links reach, only those that have the key. */
+vonk_net *vonk_net_open_tcp(const vonk_tcp *tcp, vonk_error *err);
+vonk_status vonk_net_resolve(const char *host, struct in_addr *address, vonk_error *err);
+
 /* Close every link first. Accepts NULL. */
 void vonk_net_close(vonk_net *net);
 /* The inbox's: one word of text. */
 const char *vonk_net_address(const vonk_net *net);
 
-enum { VONK_MOST_WATCHED = 2 };
+enum { VONK_MOST_WATCHED = 2, VONK_HANDSHAKE_FAILED = 1 << VONK_MOST_WATCHED };
 /* Waits for a packet, or for one of the descriptors to be readable; bit i of the result is set if fds[i] is. */
 unsigned vonk_net_wait(vonk_net *net, const int *fds, size_t count, int64_t timeout_ms);
 
@@ -42,6 +58,8 @@ typedef struct {
     uint32_t sent;
 } vonk_link;
 vonk_status vonk_link_open(vonk_link *link, vonk_net *net, const char *address, vonk_error *err);
+/* For one link of a net. Once its handshake has failed, vonk_net_wait sets VONK_HANDSHAKE_FAILED. */
+vonk_status vonk_link_open_watched(vonk_link *link, vonk_net *net, const char *address, vonk_error *err);
 /* What is still unsent gets `linger_ms` to leave. */
 void vonk_link_close(vonk_link *link, int linger_ms);
 /* Takes over the bytes. False if the link is known to be broken; true promises nothing. */

@@ -14,9 +14,6 @@
 #include "base/settings.h"
 #include "cluster/executor.h"
 
-#define INVITATION_VARIABLE "VONK_EXECUTOR"
-#define ENVIRONMENT_PREFIX "spark.executorEnv."
-
 int vonk_process_watch(pid_t pid) { return (int)syscall(SYS_pidfd_open, pid, 0); }
 
 void vonk_process_kill(int pidfd) { syscall(SYS_pidfd_send_signal, pidfd, SIGKILL, NULL, 0); }
@@ -63,9 +60,9 @@ static bool copy_arguments(words *arguments) {
 static bool copy_environment(words *environment, const vonk_properties *settings) {
     bool copied = vonk_vec_push(environment, NULL);
     for (size_t i = 0; copied && i < settings->len; i++)
-        if (!strncmp(settings->at[i].key, ENVIRONMENT_PREFIX, strlen(ENVIRONMENT_PREFIX)))
+        if (!strncmp(settings->at[i].key, VONK_ENVIRONMENT_PREFIX, strlen(VONK_ENVIRONMENT_PREFIX)))
             copied = add_word(environment,
-                              assignment(settings->at[i].key + strlen(ENVIRONMENT_PREFIX), settings->at[i].value));
+                              assignment(settings->at[i].key + strlen(VONK_ENVIRONMENT_PREFIX), settings->at[i].value));
     size_t overrides = environment->len;
     for (char **variable = environ; copied && variable && *variable; variable++) {
         bool left_out = vonk_is_secret_variable(*variable); /* keys for S3 come with the tasks */
@@ -79,7 +76,7 @@ static bool copy_environment(words *environment, const vonk_properties *settings
 static vonk_status spawn(vonk_launcher *launcher, const char *invitation, pid_t *pid, vonk_error *err) {
     self_launcher *self = (self_launcher *)launcher;
     free(self->environment.at[0]);
-    if (!(self->environment.at[0] = assignment(INVITATION_VARIABLE, invitation))) return vonk_error_nomem(err);
+    if (!(self->environment.at[0] = assignment(VONK_INVITATION_VARIABLE, invitation))) return vonk_error_nomem(err);
     /* Ctrl-C must not end it before it has a handler. */
     sigset_t blocked;
     sigemptyset(&blocked);
@@ -132,10 +129,10 @@ void vonk_self_launcher_destroy(vonk_launcher *launcher) {
 }
 
 void vonk_become_executor_if_invited(void) {
-    const char *invitation = getenv(INVITATION_VARIABLE);
+    const char *invitation = getenv(VONK_INVITATION_VARIABLE);
     if (!invitation) return;
     /* Programs that tasks run are not invited. The text itself stays where it is. */
-    unsetenv(INVITATION_VARIABLE);
+    unsetenv(VONK_INVITATION_VARIABLE);
     int status = vonk_executor_main(&(vonk_executor_config){.invitation = invitation});
     (void)fflush(NULL);
     _exit(status);

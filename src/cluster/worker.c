@@ -1,6 +1,7 @@
 /* An executor process from joining to stopping. Its tasks run in the backend of local[N], which reports to us. */
 #include "cluster/worker.h"
 
+#include <inttypes.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
@@ -16,21 +17,29 @@
 #include "cluster/process.h"
 #include "graph/wire.h"
 
-enum { MESSAGES_AT_ONCE = 64, LAST_WORDS_MS = 2000, WELCOME_MS = 60000 };
+enum {
+    MESSAGES_AT_ONCE = 64,
+    LAST_WORDS_MS = 2000,
+    REMOTE_LAST_WORDS_MS = 200,
+    CORES_FOR_EACH_NET_THREAD = 8,
+    WELCOME_MS = 60000
+};
 
 /* Never freed: the process ends with it. */
 static vonk_worker the_worker = {.driver_fd = -1,
+                                 .agent_fd = -1,
                                  .lock = PTHREAD_MUTEX_INITIALIZER,
                                  .sending = PTHREAD_MUTEX_INITIALIZER,
                                  .unpacking = PTHREAD_MUTEX_INITIALIZER};
 static int crash_fd = -1;
 
-/* The driver answers by killing it. */
+/* A driver on this host answers by killing it. */
 static _Noreturn void give_up(vonk_worker *worker, int64_t task_id, const vonk_error *cause) {
     const char *text = cause->message;
     vonk_wire_out message = vonk_message_begin(VONK_MSG_LAST_WORDS, task_id, 0);
     vonk_pass_text(&(vonk_wire){.out = &message}, &text);
-    if (vonk_tell_driver(worker, &message)) vonk_await_readable(worker->driver_fd, LAST_WORDS_MS);
+    if (vonk_tell_driver(worker, &message))
+        vonk_await_readable(worker->driver_fd, worker->agent_fd < 0 ? LAST_WORDS_MS : REMOTE_LAST_WORDS_MS);
     _exit(EXIT_FAILURE);
 }
 
@@ -38,7 +47,13 @@ static vonk_status on_stop(vonk_worker *worker, vonk_message *message, vonk_erro
     const char *reason = NULL;
     vonk_pass_text(&(vonk_wire){.in = &message->body}, &reason);
     worker->stopping = true;
+    if (!reason) vonk_ticket_send_news(worker->agent_fd, VONK_NEWS_APPLICATION_ENDED);
     return reason ? vonk_error_set(err, VONK_EINVAL, "the driver turned it away: %s", reason) : VONK_OK;
+}
+
+static vonk_status on_heartbeat(vonk_worker *worker, vonk_message *message, vonk_error *err) {
+    (void)worker;
+    return vonk_body_check(&message->body, err);
 }
 
 static vonk_status on_welcome(vonk_worker *worker, vonk_message *message, vonk_error *err) {
@@ -47,6 +62,8 @@ static vonk_status on_welcome(vonk_worker *worker, vonk_message *message, vonk_e
     if (vonk_body_check(&message->body, err)) return err->status;
     worker->terms = terms;
     worker->terms.spill_dir = NULL;
+    if (worker->agent_fd >= 0) terms.spill_dir = worker->ticket.spill_dir;
+    vonk_ticket_send_news(worker->agent_fd, VONK_NEWS_JOINED);
     vonk_log_set_level(terms.log_level);
     vonk_host *host = &worker->host;
     *host = (vonk_host){
@@ -73,6 +90,7 @@ static vonk_status on_welcome(vonk_worker *worker, vonk_message *message, vonk_e
 static vonk_status handle(vonk_worker *worker, vonk_message *message, vonk_error *err) {
     static vonk_worker_handler *const handlers[VONK_MSG_KINDS] = {
         [VONK_MSG_STOP] = on_stop,
+        [VONK_MSG_HEARTBEAT] = on_heartbeat,
         [VONK_MSG_BROADCAST] = vonk_on_broadcast,
         [VONK_MSG_FORGET_BROADCAST] = vonk_on_forget_broadcast,
         [VONK_MSG_STAGE] = vonk_on_stage,
@@ -89,6 +107,9 @@ static vonk_status handle(vonk_worker *worker, vonk_message *message, vonk_error
     };
     const vonk_message_head *head = &message->head;
     if (vonk_message_open(vonk_packet_bytes(&message->packet), &message->head, &message->body, err)) return err->status;
+    /* Over TCP, it may be meant for an earlier owner of this port. */
+    if (!worker->slots && worker->agent_fd >= 0 && head->sender != VONK_DRIVER_ID) return VONK_OK;
+    if (head->sender == VONK_DRIVER_ID) worker->driver_silent_ms = 0;
     if (head->sender == VONK_DRIVER_ID && head->sequence != worker->driver_messages++)
         return vonk_error_set(err, VONK_ECORRUPT, "a message from the driver went missing");
     vonk_worker_handler *handler = worker->slots || head->kind == VONK_MSG_STOP ? handlers[head->kind]
@@ -112,6 +133,15 @@ static vonk_status take_turn(vonk_worker *worker, int64_t timeout_ms, int most, 
     return status;
 }
 
+/* Counted in beats, as the driver does. */
+static void quit_if_driver_is_silent(vonk_worker *worker) {
+    worker->driver_silent_ms += worker->terms.heartbeat_ms;
+    if (worker->driver_silent_ms <= worker->terms.timeout_ms) return;
+    vonk_log(VONK_LOG_WARN, "executor %d quits: the driver was silent for %" PRId64 " ms (spark.network.timeout)",
+             worker->terms.id, worker->terms.timeout_ms);
+    _exit(EXIT_FAILURE);
+}
+
 static void *serve(void *argument) {
     vonk_worker *worker = argument;
     vonk_error error;
@@ -119,7 +149,7 @@ static void *serve(void *argument) {
         int64_t now_ms = vonk_now_ms();
         if (now_ms >= beat_ms) {
             vonk_wire_out heartbeat = vonk_message_begin(VONK_MSG_HEARTBEAT, -1, 0);
-            /* This is how one on another host learns that its driver is gone. */
+            if (worker->agent_fd >= 0) quit_if_driver_is_silent(worker);
             if (!heartbeat.failed && !vonk_tell_driver(worker, &heartbeat)) _exit(EXIT_FAILURE);
             beat_ms = now_ms + worker->terms.heartbeat_ms;
         }
@@ -153,10 +183,23 @@ static vonk_status take_over_process(vonk_worker *worker, pid_t driver, vonk_err
     return (crash_fd = vonk_crash_watch(err)) < 0 ? err->status : VONK_OK;
 }
 
+static vonk_status read_invitation(vonk_worker *worker, vonk_invitation *invitation, vonk_error *err) {
+    if (strcmp(worker->config.invitation, VONK_INVITED_BY_TICKET) != 0)
+        return vonk_invitation_parse(worker->config.invitation, invitation, err);
+    vonk_ticket *ticket = &worker->ticket;
+    if ((worker->agent_fd = vonk_ticket_take(ticket, err)) < 0) return err->status;
+    ticket->tcp.extra_threads = ticket->means.cores / CORES_FOR_EACH_NET_THREAD;
+    *invitation = (vonk_invitation){VONK_NO_ID_YET, .driver = ticket->parent};
+    memcpy(invitation->address, ticket->driver, sizeof invitation->address);
+    return VONK_OK;
+}
+
 static vonk_status join(vonk_worker *worker, vonk_error *err) {
-    vonk_invitation invitation;
-    if (vonk_invitation_parse(worker->config.invitation, &invitation, err) ||
-        take_over_process(worker, invitation.driver, err) || !(worker->net = vonk_net_open(err)) ||
+    vonk_invitation invitation = {0};
+    if (read_invitation(worker, &invitation, err) || take_over_process(worker, invitation.driver, err))
+        return err->status;
+    const vonk_ticket *ticket = worker->agent_fd < 0 ? NULL : &worker->ticket;
+    if (!(worker->net = ticket ? vonk_net_open_tcp(&ticket->tcp, err) : vonk_net_open(err)) ||
         vonk_link_open(&worker->driver, worker->net, invitation.address, err))
         return err->status;
     worker->terms.id = invitation.id;
@@ -165,12 +208,14 @@ static vonk_status join(vonk_worker *worker, vonk_error *err) {
     vonk_build_id build = vonk_engine_build_id();
     vonk_wire_out hello = vonk_message_begin(VONK_MSG_HELLO, -1, 0);
     vonk_pass_hello(&(vonk_wire){.out = &hello},
-                    &(vonk_hello){build.text, vonk_net_address(worker->net), host, worker->config.on_this_thread});
+                    &(vonk_hello){build.text, vonk_net_address(worker->net), ticket ? ticket->host : host,
+                                  worker->config.on_this_thread, worker->ticket.means});
     if (!vonk_tell_driver(worker, &hello)) return vonk_error_set(err, VONK_EIO, "the driver cannot be reached");
     /* A driver on this host may be stopped for as long as it likes. */
-    for (int64_t deadline_ms = vonk_now_ms() + WELCOME_MS; !worker->slots && !worker->stopping;) {
-        if (take_turn(worker, WELCOME_MS, 1, err)) return err->status;
-        if (!worker->slots && !invitation.driver && vonk_now_ms() >= deadline_ms)
+    int64_t wait_ms = ticket ? ticket->wait_ms : WELCOME_MS;
+    for (int64_t deadline_ms = vonk_now_ms() + wait_ms; !worker->slots && !worker->stopping;) {
+        if (take_turn(worker, wait_ms, 1, err)) return err->status;
+        if (!worker->slots && (ticket || !invitation.driver) && vonk_now_ms() >= deadline_ms)
             return vonk_error_set(err, VONK_EIO, "no driver answered at %s", invitation.address);
     }
     return VONK_OK;

@@ -11,13 +11,16 @@
 #include "cluster/executor.h"
 #include "cluster/locations.h"
 #include "cluster/message.h"
+#include "cluster/ticket.h"
 
 typedef struct {
     /* Fixed once it has been welcomed. */
     vonk_executor_config config;
     vonk_welcome terms;
     vonk_net *net;
-    int driver_fd; /* its pidfd, or -1 */
+    int driver_fd;      /* its pidfd, that of `vonk executor`, or -1 */
+    int agent_fd;       /* -1 unless `vonk executor` started this process */
+    vonk_ticket ticket; /* only then */
     vonk_host host;
     vonk_schemas *schemas;
     vonk_backend *slots;
@@ -27,6 +30,7 @@ typedef struct {
     vonk_idmap streams;      /* that it is sending, by the task that reads them */
     vonk_idmap output_lists; /* by shuffle: which of its own outputs other executors ask for */
     uint32_t driver_messages;
+    int64_t driver_silent_ms;
     bool stopping;
     uint64_t ended_seen;
     int64_t give_back_ms; /* when queued tasks go back unless another ends; 0 if none is queued */
@@ -79,6 +83,8 @@ vonk_wire_out vonk_begin_request(vonk_worker_task *task, vonk_message_kind kind)
 /* Waits for a reply, or for news of a lost peer, which is a PEER_LOST from that peer. It fails with VONK_ECANCELLED if
  * the task is killed, and unless `patient` with VONK_EFETCH after too long a silence. */
 vonk_status vonk_await_mail(vonk_worker_task *task, bool patient, vonk_message **mail, vonk_error *err);
+/* Waits before another try at a peer. False if it is lost, or the task killed. */
+bool vonk_await_retry(vonk_worker_task *task, int32_t peer);
 /* Sends a request and reads the reply's status. Free *reply whatever the outcome. */
 vonk_status vonk_call_driver(vonk_worker_task *task, vonk_wire_out *request, vonk_message **reply, vonk_error *err);
 vonk_worker_handler vonk_on_reply, vonk_on_peer_lost;

@@ -72,6 +72,7 @@ typedef struct {
     /* After VONK_EFETCH: whose fault it is, and which of its outputs. */
     const vonk_holder *culprit;
     int32_t at_fault;
+    bool refused; /* so trying again is of no use */
     vonk_error *err;
 } fetch;
 
@@ -108,6 +109,7 @@ static void close_source(source *open) {
 static vonk_status take_reply(fetch *self, source *from, vonk_wire_in *in) {
     vonk_error *err = self->err;
     if (vonk_reply_open(in, err)) {
+        self->refused = true;
         self->at_fault = (int32_t)vonk_wire_get_bounded(in, vonk_max(from->holder->maps.len, 1) - 1);
         return err->status = VONK_EFETCH;
     }
@@ -168,6 +170,18 @@ static vonk_status fetch_all(fetch *self, vonk_holder *const *holders, size_t co
     return status;
 }
 
+/* A connection that broke has lost what was in flight, which shows as silence or as a chunk out of turn. */
+static vonk_status fetch_with_retries(fetch *self, const vonk_locations *locations) {
+    for (int64_t retries = self->task->worker->terms.fetch_retries;; retries--) {
+        vonk_status status = fetch_all(self, locations->holders.at, locations->holders.len);
+        if (status != VONK_EFETCH || self->refused || !retries ||
+            !vonk_await_retry(self->task, self->culprit->executor))
+            return status;
+        vonk_segments_free(&self->segments);
+        self->segments = (vonk_segments){0};
+    }
+}
+
 static vonk_status read_own(fetch *self, const vonk_locations *locations) {
     const vonk_worker *worker = self->task->worker;
     for (size_t i = 0; i < locations->holders.len; i++) {
@@ -200,8 +214,8 @@ vonk_status vonk_worker_read_shuffle(const vonk_host *host, const vonk_task_spec
     vonk_locations *locations = locate(task, shuffle->id, failure, err);
     if (!locations) return err->status;
     fetch self = {task, {.id = shuffle->id, .partition = partition, .version = locations->version}, .err = err};
-    vonk_status status = read_own(&self, locations);
-    if (!status) status = fetch_all(&self, locations->holders.at, locations->holders.len);
+    vonk_status status = fetch_with_retries(&self, locations);
+    if (!status) status = read_own(&self, locations);
     if (!status) sort_by_map(&self.segments, partition);
     if (!status && !vonk_segments_add_all(out, &self.segments)) status = vonk_error_nomem(err);
     if (status == VONK_EFETCH && self.culprit) {

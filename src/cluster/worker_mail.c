@@ -76,6 +76,23 @@ vonk_status vonk_await_mail(vonk_worker_task *task, bool patient, vonk_message *
     return left_ms > 0 ? VONK_ECANCELLED : VONK_EFETCH;
 }
 
+bool vonk_await_retry(vonk_worker_task *task, int32_t id) {
+    vonk_worker *worker = task->worker;
+    int64_t deadline_ms = vonk_now_ms() + worker->terms.fetch_retry_wait_ms;
+    for (bool waiting = true;;) {
+        vonk_begin_call(task);
+        pthread_mutex_lock(&worker->sending);
+        const peer_state *peer = vonk_idmap_get(&worker->peers, (uint64_t)id);
+        bool lost = peer && peer->lost;
+        pthread_mutex_unlock(&worker->sending);
+        if (lost || task->launch.killed || !waiting) return !lost && !task->launch.killed;
+        pthread_mutex_lock(&worker->lock);
+        if (STAILQ_EMPTY(&task->mail) && !task->launch.killed)
+            waiting = vonk_wait_until(&task->mail_came, &worker->lock, deadline_ms);
+        pthread_mutex_unlock(&worker->lock);
+    }
+}
+
 vonk_status vonk_call_driver(vonk_worker_task *task, vonk_wire_out *request, vonk_message **reply, vonk_error *err) {
     *reply = NULL;
     if (!vonk_tell_driver(task->worker, request)) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "cluster/allocation.h"
 #include "driver/accumulators.h"
 #include "driver/checkpoint.h"
 #include "driver/event_log.h"
@@ -92,7 +93,8 @@ static vonk_status create_backend(vonk_ctx *ctx, vonk_error *err) {
 
 static vonk_status start_parts(vonk_ctx *ctx, vonk_error *err) {
     const vonk_settings *settings = &ctx->settings;
-    if (vonk_settings_resolve(&ctx->settings, err)) return err->status;
+    if (vonk_settings_resolve(&ctx->settings, err) || vonk_allocation_size_master(&ctx->settings, err))
+        return err->status;
     if (vonk_properties_get(&settings->given, "spark.log.level")) vonk_log_set_level(settings->log_level);
     name_application(ctx);
     if (create_memory(ctx, err) || vonk_create_scheduler(ctx, err) || create_backend(ctx, err)) return err->status;

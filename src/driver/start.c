@@ -61,7 +61,8 @@ int vonk_usage(vonk_ctx *ctx, const char *text) {
     vonk_check_context(ctx, NULL);
     (void)fprintf(stderr,
                   "usage: %s\n"
-                  "  --master MASTER    local[*] (the default), local[CORES] or local-cluster[EXECUTORS,CORES,MB]\n"
+                  "  --master MASTER    local[*] (the default), local[CORES], local-cluster[EXECUTORS,CORES,MB],\n"
+                  "                     slurm or listen\n"
                   "  --conf KEY=VALUE   a setting, such as vonk.memory=512m\n",
                   text ? text : "");
     vonk_stop(ctx);

@@ -65,7 +65,7 @@ static vonk_ctx *open_with(const char *role, size_t quorum, const char *kill_tim
     assert_true(vonk_properties_set(&ctx->settings.given, "spark.master", "local[2]") &&
                 vonk_properties_set(&ctx->settings.given, "spark.log.level", "OFF") &&
                 vonk_properties_set(&ctx->settings.given, "spark.python.task.killTimeout", kill_timeout));
-    ctx->executors = (vonk_executor_options){&launcher, true, on_question, NULL};
+    ctx->executors = (vonk_executor_options){&launcher, true, .on_question = on_question};
     assert_int_equal(vonk_check_context(vonk_ctx_start(ctx), NULL), VONK_OK);
     return ctx;
 }
@@ -169,7 +169,7 @@ static int misbehave(const char *role, const char *text) {
         return 1;
     vonk_build_id build = strcmp(role, "stranger") != 0 ? vonk_engine_build_id() : (vonk_build_id){"0123"};
     vonk_wire_out message = vonk_message_begin(VONK_MSG_HELLO, -1, 0);
-    vonk_pass_hello(&(vonk_wire){.out = &message}, &(vonk_hello){build.text, vonk_net_address(net), "here", true});
+    vonk_pass_hello(&(vonk_wire){.out = &message}, &(vonk_hello){build.text, vonk_net_address(net), "here", .one_slot = true});
     vonk_message_send(&link, invitation.id, &message);
     for (int i = 0; i < 2; i++) {
         message = vonk_message_begin(!strcmp(role, "babble") ? VONK_MSG_LAUNCH : VONK_MSG_HEARTBEAT, -1, 0);

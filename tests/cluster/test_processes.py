@@ -7,11 +7,12 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from process import children
+from running import is_running, started, wait_until
 from workloads import BUILD, ROOT, WORKLOADS, check, command, options, parts, random_texts, run, write_inputs
 
 TWO, THREE = "local-cluster[2,1,1024]", "local-cluster[3,1,4096]"
@@ -21,32 +22,6 @@ EVERY_RECORD_ONCE = f"sum {sum(range(60000))} seen 60000\n"
 
 def mishap(scenario, folder, *how, master=TWO, conf=None):
     return [BUILD / "tests/cluster/programs/mishaps", *options(master, conf), scenario, folder, *how]
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
-@contextmanager
-def started(words, **popen):
-    """In a process group of its own, as under a shell."""
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(words, start_new_session=True, **pipes, **popen) as driver:
-        try:
-            yield driver
-        finally:
-            if driver.poll() is None:
-                os.killpg(driver.pid, signal.SIGKILL)
 
 
 def busy_executors(driver, line):

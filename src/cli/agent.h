@@ -1,0 +1,29 @@
+/* The parts of `vonk executor`. That process, the agent, runs no task: it fetches what the driver offers, then starts
+ * executor processes and keeps them running. */
+#ifndef VONK_CLI_AGENT_H
+#define VONK_CLI_AGENT_H
+
+#include "cluster/offer.h"
+#include "cluster/ticket.h"
+
+typedef struct {
+    vonk_ticket ticket; /* with the means of all its processes together */
+    bool has_own_host;  /* --host */
+    int signal_fd;
+    int lifeline; /* standard input, if its end means the driver's; else -1 */
+    vonk_offer offer;
+    char *offer_bytes;
+    /* Shared by this application's agents on this host, each of which holds a shared lock on it. */
+    char folder[PATH_MAX + 64], program[PATH_MAX + 128];
+    int folder_fd;
+} vonk_agent;
+
+/* agent_fetch.c. VONK_ECANCELLED if it was told to stop. */
+vonk_status vonk_agent_fetch(vonk_agent *agent, vonk_error *err);
+/* The last one to leave removes the folder. */
+void vonk_agent_leave(vonk_agent *agent);
+
+/* agent_children.c. Returns when the application has ended, or the agent was told to stop. */
+vonk_status vonk_agent_serve(vonk_agent *agent, vonk_error *err);
+
+#endif
