@@ -147,7 +147,7 @@ static void list_cached(const vonk_ui_app *app, json_t *summary) {
                                        "site", rdd->site, "inMemory", rdd->in_memory, "onDisk", rdd->on_disk,
                                        "unpersisted", rdd->unpersisted, "partitions", (json_int_t)rdd->partitions,
                                        "cached", (json_int_t)rdd->cached_partitions, "bytes",
-                                       (json_int_t)(rdd->memory_bytes + rdd->disk_bytes)));
+                                       (json_int_t)rdd->memory_bytes + rdd->disk_bytes));
     }
     vonk_ui_set(summary, "cached", rdds);
     vonk_ui_set(summary, "cachedCount", json_integer(count));

@@ -44,9 +44,10 @@ static bool place(lanes *own, placed task, size_t *lane_count) {
     int64_t cores = task.task->executor->cores;
     size_t most = vonk_min(cores ? (size_t)cores : SIZE_MAX, LANES_OF_AN_EXECUTOR);
     if ((!best || free_from(best) > task.start_ms) && own->len < most && *lane_count < MOST_LANES) {
-        vonk_ui_need(vonk_vec_push(own, (lane){0}));
-        best = &own->at[own->len - 1];
+        lane fresh = {0};
+        vonk_ui_need(vonk_vec_push(&fresh, task) && vonk_vec_push(own, fresh));
         ++*lane_count;
+        return true;
     }
     if (best) vonk_ui_need(vonk_vec_push(best, task));
     return best;

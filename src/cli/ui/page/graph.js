@@ -23,7 +23,8 @@ function readLayouts(plain) {
 // The job's stages, each with the part it played in this job and whoever else uses its output.
 function stagesOf(app, job) {
   const resultOf = (stage) => stage.operators.at(-1)?.rdd ?? `stage ${stage.id}`;
-  const users = new Map(), makers = new Map();
+  const users = new Map(),
+    makers = new Map();
   for (const other of app.jobs)
     for (const { id, ran } of other.stages.slice(0, -1)) {
       const result = resultOf(app.stages[id]);
@@ -41,56 +42,112 @@ function stagesOf(app, job) {
     const isMap = stage !== stages.at(-1);
     const jobs = isMap ? [...users.get(resultOf(stage))].sort((a, b) => a - b) : [];
     stage.maker = isMap ? makers.get(resultOf(stage)) : undefined;
-    if (jobs.length > 1) stage.shared = `Used by jobs ${jobs.slice(0, 20).join(", ")}${jobs.length > 20 ? " and more" : ""}`;
+    if (jobs.length > 1)
+      stage.shared = `Used by jobs ${jobs.slice(0, 20).join(", ")}${jobs.length > 20 ? " and more" : ""}`;
     else if (stage.readers.length > 1) stage.shared = `Read by ${stage.readers.length} stages`;
   }
   return stages;
 }
 
-const roleBadge = (stage) => badge(stage.role, stage.role === "unrun" ? "not run" : stage.role, stage.failure ?? undefined);
+const roleBadge = (stage) =>
+  badge(stage.role, stage.role === "unrun" ? "not run" : stage.role, stage.failure ?? undefined);
 
 function operatorRow({ site, rdd, cached, hidden }) {
   if (hidden) return el("div", {}, faint(`⋮ ${count(hidden)} more`));
   const [operator, ...place] = site.split(" at ");
-  return el("div", { class: cached ? "cached" : undefined, title: `RDD ${rdd}: ${site}` },
-    el("span", { class: "operator" }, operator), cached && badge("cached"),
-    el("span", { class: "faint site" }, place.join(" at ").replace(/.*\//, "")));
+  return el(
+    "div",
+    { class: cached ? "cached" : undefined, title: `RDD ${rdd}: ${site}` },
+    el("span", { class: "operator" }, operator),
+    cached && badge("cached"),
+    el("span", { class: "faint site" }, place.join(" at ").replace(/.*\//, "")),
+  );
 }
 
 function card(app, stage, place) {
   let summary = plural(stage.tasks, "task");
   if (stage.role === "running") summary = `${count(stage.succeeded)} of ${summary}`;
-  if (stage.ran) summary += ` · ${duration(stage.ms)}${stage.shuffleWrite ? ` · ${bytes(stage.shuffleWrite)} out` : ""}`;
-  else if (stage.role === "skipped") summary = stage.maker === undefined ? "not needed" : `stage ${stage.maker} did this work`;
+  if (stage.ran)
+    summary += ` · ${duration(stage.ms)}${stage.shuffleWrite ? ` · ${bytes(stage.shuffleWrite)} out` : ""}`;
+  else if (stage.role === "skipped")
+    summary = stage.maker === undefined ? "not needed" : `stage ${stage.maker} did this work`;
   const slow = app.findings.some((finding) => finding.stage === stage.id) && stage.ran;
-  return el("div", { class: `card ${stage.role}`, "data-stage": stage.id, title: stage.name,
-    style: place && `left:${place.x}px;top:${place.y}px` },
-  el("header", {}, stage.ran && swatch(stage.id), el("b", {}, `Stage ${stage.id}`),
-    stage.shared && badge("shared", "shared", stage.shared), slow && stage.role === "done" ? badge("slow") : roleBadge(stage)),
-  stage.operators.map(operatorRow), el("footer", {}, summary));
+  return el(
+    "div",
+    {
+      class: `card ${stage.role}`,
+      "data-stage": stage.id,
+      title: stage.name,
+      style: place && `left:${place.x}px;top:${place.y}px`,
+    },
+    el(
+      "header",
+      {},
+      stage.ran && swatch(stage.id),
+      el("b", {}, `Stage ${stage.id}`),
+      stage.shared && badge("shared", "shared", stage.shared),
+      slow && stage.role === "done" ? badge("slow") : roleBadge(stage),
+    ),
+    stage.operators.map(operatorRow),
+    el("footer", {}, summary),
+  );
 }
 
 function arrow(curve, reused) {
-  const [x, y] = curve.at(-1), [beforeX, beforeY] = curve.at(-2);
+  const [x, y] = curve.at(-1),
+    [beforeX, beforeY] = curve.at(-2);
   const turn = (Math.atan2(y - beforeY, x - beforeX) * 180) / Math.PI;
-  return [svg("path", { class: reused ? "arrow reused" : "arrow", d: `M${curve[0]}C${curve.slice(1).join(" ")}` }),
-    svg("path", { class: "head", d: "M1 0L-8 4.5V-4.5Z", transform: `translate(${x} ${y}) rotate(${turn})` })];
+  return [
+    svg("path", { class: reused ? "arrow reused" : "arrow", d: `M${curve[0]}C${curve.slice(1).join(" ")}` }),
+    svg("path", { class: "head", d: "M1 0L-8 4.5V-4.5Z", transform: `translate(${x} ${y}) rotate(${turn})` }),
+  ];
 }
 
 function graphSection(app, job, stages, view) {
-  const drawn = stages.slice(-job.drawn), layout = readLayouts(app.layouts)[job.shape];
-  const remarks = [faint(job.name), drawn.length < job.stageCount && faint(`the last ${drawn.length} of ${count(job.stageCount)} stages`)];
+  const drawn = stages.slice(-job.drawn),
+    layout = readLayouts(app.layouts)[job.shape];
+  const remarks = [
+    faint(job.name),
+    drawn.length < job.stageCount && faint(`the last ${drawn.length} of ${count(job.stageCount)} stages`),
+  ];
   const title = `Job ${job.id}`;
   if (!layout)
-    return section("graph", title, remarks,
-      scrolling(`graph ${job.id}`, el("div", { class: "loose" }, drawn.map((stage) => card(app, stage)))),
-      note(app.layoutProblem ?? "The page holds too many graphs to lay this one out."));
+    return section(
+      "graph",
+      title,
+      remarks,
+      scrolling(
+        `graph ${job.id}`,
+        el(
+          "div",
+          { class: "loose" },
+          drawn.map((stage) => card(app, stage)),
+        ),
+      ),
+      note(app.layoutProblem ?? "The page holds too many graphs to lay this one out."),
+    );
   const fitting = Math.min(1, (document.body.clientWidth - 104) / layout.width);
   const zoom = view.wholeGraph ? fitting : Math.max(SMALLEST_ZOOM, fitting);
   if (fitting < SMALLEST_ZOOM)
-    remarks.push(el("button", { click: () => show({ wholeGraph: !view.wholeGraph }) }, view.wholeGraph ? "Enlarge" : "Fit"));
-  return section("graph", title, remarks, scrolling(`graph ${job.id}`,
-    el("div", { class: "picture", style: `width:${layout.width}px;height:${layout.height}px;zoom:${zoom}` },
-      svg("svg", { width: layout.width, height: layout.height }, layout.arrows.map((a) => arrow(a.curve, !drawn[a.from].ran))),
-      drawn.map((stage, i) => card(app, stage, layout.places[i])))));
+    remarks.push(
+      el("button", { click: () => show({ wholeGraph: !view.wholeGraph }) }, view.wholeGraph ? "Enlarge" : "Fit"),
+    );
+  return section(
+    "graph",
+    title,
+    remarks,
+    scrolling(
+      `graph ${job.id}`,
+      el(
+        "div",
+        { class: "picture", style: `width:${layout.width}px;height:${layout.height}px;zoom:${zoom}` },
+        svg(
+          "svg",
+          { width: layout.width, height: layout.height },
+          layout.arrows.map((a) => arrow(a.curve, !drawn[a.from].ran)),
+        ),
+        drawn.map((stage, i) => card(app, stage, layout.places[i])),
+      ),
+    ),
+  );
 }

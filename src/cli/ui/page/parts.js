@@ -40,7 +40,17 @@ function bytes(n) {
 }
 
 // None is the red of failure.
-const STAGE_COLOURS = ["#4e8fe0", "#e8a33d", "#3fb39a", "#9b7bdc", "#8fb548", "#d57cbd", "#4bb6d6", "#b98a62", "#6470d8"];
+const STAGE_COLOURS = [
+  "#4e8fe0",
+  "#e8a33d",
+  "#3fb39a",
+  "#9b7bdc",
+  "#8fb548",
+  "#d57cbd",
+  "#4bb6d6",
+  "#b98a62",
+  "#6470d8",
+];
 const stageColour = (id) => STAGE_COLOURS[id % STAGE_COLOURS.length] ?? "#8b93a1";
 const swatch = (id) => el("i", { class: "swatch", style: `--tone:${stageColour(id)}` });
 
