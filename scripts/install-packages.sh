@@ -9,7 +9,7 @@ build="gcc g++ cmake ninja-build pkg-config libxxhash-dev liblz4-dev zlib1g-dev 
 case "${1:-}" in
 build) wanted=$build ;;
 test) wanted="$build python3-pytest openssl python3-numpy python3-pyte graphviz" ;;
-system) wanted="$build python3-pytest python3-numpy graphviz chromium chromium-driver python3-selenium" ;;
+system) wanted="$build python3-pytest openssl python3-numpy graphviz chromium chromium-driver python3-selenium" ;;
 lint) wanted="$build clang-format clang-tidy" ;;
 ports) wanted="$build clang g++-aarch64-linux-gnu qemu-user" ;;
 list) printf '%s\n' $build && exit ;;

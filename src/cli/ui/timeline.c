@@ -45,6 +45,7 @@ static bool place(lanes *own, placed task, size_t *lane_count) {
     size_t most = vonk_min(cores ? (size_t)cores : SIZE_MAX, LANES_OF_AN_EXECUTOR);
     if ((!best || free_from(best) > task.start_ms) && own->len < most && *lane_count < MOST_LANES) {
         lane fresh = {0};
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it takes a vector with room for one with no array */
         vonk_ui_need(vonk_vec_push(&fresh, task) && vonk_vec_push(own, fresh));
         ++*lane_count;
         return true;
