@@ -26,6 +26,9 @@ int vonk_become(char **argv);
 /* If the exported master is slurm and there is no allocation, becomes salloc running `program`. False, after saying
  * why, on failure. */
 bool vonk_enter_allocation(char **program);
+/* `vonk --allocated PROGRAM...` is what that salloc runs. */
+#define VONK_ALLOCATED "--allocated"
+int vonk_run_allocated(char **program);
 /* Becomes Python, running the package's launcher with `mode` and `arguments`. It fails like vonk_become. */
 int vonk_become_python(const char *mode, char **arguments);
 

@@ -58,6 +58,7 @@ int main(int argc, char **argv) {
         print_help(stdout);
         return 0;
     }
+    if (!strcmp(argv[1], VONK_ALLOCATED) && argc > 2) return vonk_run_allocated(argv + 2);
     if (!strcmp(argv[1], "--version")) return vonk_print_version();
     for (size_t i = 0; i < VONK_LENGTH(commands); i++)
         if (!strcmp(argv[1], commands[i].name)) return commands[i].run(argc - 1, argv + 1);

@@ -99,7 +99,7 @@ static int run_srun(const vonk_slurm *slurm, step *next, int input) {
     /* clang-format off */
     const char *words[] = {
         "srun", "--overlap", "--no-kill", "--kill-on-bad-exit=0", "--nodes=1", "--ntasks=1", "--ntasks-per-node=1",
-        "--cpus-per-task", node_cores.text, "--cpu-bind=none", "--nodelist", node, "--mpi=none", "--export=ALL",
+        "--cpus-per-task", node_cores.text, "--nodelist", node, "--mpi=none", "--export=ALL",
         "--input=all", "--job-name=vonk-executor",
         command ? command : "vonk", "executor", "--driver", slurm->address, "--cores", cores.text,
         "--memory", bytes.text, "--local-dir", slurm->local_dir, "--name", node, "--step", agent.text, NULL};
