@@ -9,7 +9,8 @@ build="gcc g++ cmake ninja-build pkg-config libxxhash-dev liblz4-dev zlib1g-dev 
 case "${1:-}" in
 build) wanted=$build ;;
 test) wanted="$build python3-pytest openssl python3-numpy python3-pyte graphviz" ;;
-system) wanted="$build python3-pytest openssl python3-numpy graphviz chromium chromium-driver python3-selenium" ;;
+system) wanted="$build python3-pytest openssl python3-numpy graphviz chromium chromium-driver python3-selenium iproute2
+                slurmctld slurmd slurm-client munge" ;;
 lint) wanted="$build clang-format clang-tidy" ;;
 ports) wanted="$build clang g++-aarch64-linux-gnu qemu-user" ;;
 list) printf '%s\n' $build && exit ;;
@@ -36,4 +37,17 @@ if [ "$(id -u)" != 0 ]; then
 fi
 echo "Installing$missing"
 $as_root apt-get update -q || echo "Some package lists could not be refreshed; trying with those at hand." >&2
+# Debian starts a package's daemons unless this file forbids it, and again at each boot. Tests start their own.
+policy=/usr/sbin/policy-rc.d
+if [ ! -e $policy ]; then
+    trap '$as_root rm -f $policy' EXIT
+    trap 'exit 1' HUP INT TERM
+    printf '#!/bin/sh\nexit 101\n' | $as_root tee $policy >/dev/null
+    $as_root chmod 755 $policy
+fi
 $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -q -y --no-install-recommends $missing
+for package in $missing; do
+    case $package in
+    munge | slurmctld | slurmd) ! command -v systemctl >/dev/null || $as_root systemctl --quiet disable "$package" ;;
+    esac
+done
