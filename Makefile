@@ -108,6 +108,7 @@ bench:
 	scripts/conda-env.sh $(PEERS) python=3.12 python-duckdb polars numpy
 	scripts/conda-env.sh $(MINIO) minio-server
 	$(MAKE) -j1 spark all
+	ninja -C build -j $(JOBS) tests/sched/programs/scale
 	$(PEERS)/bin/python bench/run.py $(ARGS)
 
 # Real PySpark, for the benchmark and the system tests.

@@ -42,6 +42,11 @@ def vonk_on(case: Case, master: str, parallelism: int, lose_executor_after_s: fl
     return Entrant([BUILD / "examples" / case.workload, *options], lose_executor_after_s=lose_executor_after_s)
 
 
+def vonk_over_tcp(case: Case, parallelism: int) -> Entrant:
+    program = [BUILD / "examples" / case.workload, "--conf", f"spark.default.parallelism={parallelism}"]
+    return Entrant([Path(__file__).with_name("over_tcp.sh"), BUILD / "vonk", *program])
+
+
 def peer(name: str, case: Case, budget_mib: int = 0) -> Entrant:
     budget = ["--memory-limit", f"{budget_mib}MiB"] if budget_mib else []
     script = Path(__file__).with_name(f"peer_{name.lower()}.py")

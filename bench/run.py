@@ -10,7 +10,7 @@ from pathlib import Path
 import s3_table
 from inputs import BUILD, CASES, FAMILIES, Case
 from process import MIB, Command, Run, measure
-from race import Result, peer, race, vonk, vonk_on
+from race import Result, peer, race, vonk, vonk_on, vonk_over_tcp
 from tables import mib, row, table
 from versus_pyspark import pyspark_tables
 
@@ -72,20 +72,26 @@ def memory_table(args: argparse.Namespace, family: str) -> None:
         row(label(case), *cells)
 
 
+def against(base: Result, other: Result) -> tuple[str, str]:
+    return seconds(other), f"{other.seconds / base.seconds:.2f}x"
+
+
 def processes_table(args: argparse.Namespace, family: str) -> None:
-    columns = ["Two threads", "Two executors", "Ratio", "Three executors", "One killed halfway", "Ratio"]
+    columns = ["Two threads", "Two executors", "Ratio", "Over encrypted TCP", "Ratio"]
+    columns += ["Three executors", "One killed halfway", "Ratio"]
     table(f"Executor processes: the {family} family, {args.megabytes} MB", "Workload", *columns)
     for case in chosen_cases(args, family):
         entrants = {
             "threads": vonk_on(case, "local[2]", 6),
             "two": vonk_on(case, PROCESSES, 6),
+            "tcp": vonk_over_tcp(case, 6),
             "three": vonk_on(case, THREE_PROCESSES, 6),
         }
-        threads, two, three = race(case, entrants, args.megabytes, args.runs, args.data).values()
+        threads, two, tcp, three = race(case, entrants, args.megabytes, args.runs, args.data).values()
         entrants = {"calm": entrants["three"], "loss": vonk_on(case, THREE_PROCESSES, 6, three.seconds / 2)}
         calm, loss = race(case, entrants, args.megabytes, args.runs, args.data).values()
-        pairs = ((seconds(a), seconds(b), f"{b.seconds / a.seconds:.2f}x") for a, b in ((threads, two), (calm, loss)))
-        row(label(case), *(cell for pair in pairs for cell in pair))
+        cells = [seconds(threads), *against(threads, two), *against(threads, tcp)]
+        row(label(case), *cells, seconds(calm), *against(calm, loss))
 
 
 def run_or_exit(command: Command) -> Run:
@@ -109,6 +115,10 @@ def scheduling_table(args: argparse.Namespace) -> None:
         runs = [run_or_exit([BUILD / "bench/scheduling", "--master", master, test]) for _ in range(args.runs)]
         middle = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
         row(title, middle.printed.strip(), mib(middle.peak_bytes))
+    for executors, partitions in (10, 1000), (100, 10000), (1000, 10000), (1000, 100000):
+        run = run_or_exit([BUILD / "tests/sched/programs/scale", str(executors), str(partitions)])
+        title = f"The scheduler alone: {executors:,} executors, {partitions:,} by {partitions:,}"
+        row(title, run.printed.strip(), mib(run.peak_bytes))
 
 
 def operators_table() -> None:
