@@ -66,6 +66,9 @@ class Accumulator(Generic[T]):
 
     def add(self, term: T) -> None:
         """Adds to the total."""
+        self._add(term)  # not overridden itself: `foreach(total.add)` ships this very function, bound to an _InTask
+
+    def _add(self, term: T) -> None:
         with _driver_lock:
             self._value = self.accum_param.addInPlace(self._value, term)
 
@@ -94,7 +97,7 @@ class _InTask(Accumulator[T]):
     def value(self, value: T) -> None:
         raise PySparkRuntimeError("Accumulator.value cannot be set inside a task: use add")
 
-    def add(self, term: T) -> None:
+    def _add(self, term: T) -> None:
         if self.aid not in _task_totals:
             import copy
 
