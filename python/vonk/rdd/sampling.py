@@ -110,8 +110,10 @@ def takeSample(self: RDD[T], withReplacement: bool, num: int, seed: int | None =
     """A list of `num` records in random order; without replacement, all of them if there are fewer."""
     import random
 
-    if not 0 <= num < sys.maxsize // 2:
-        raise ValueError(f"a sample cannot have {num} records")
+    if num < 0:
+        raise ValueError("Sample size cannot be negative")
+    if num > sys.maxsize // 2:
+        raise ValueError(f"Sample size cannot be greater than {sys.maxsize // 2}")
     total = self.count() if num and self.getNumPartitions() else 0
     if not total:
         return []
