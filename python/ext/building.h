@@ -26,7 +26,7 @@ void vonk_py_build_close(vonk_py_build *build);
 void *vonk_py_build_raised(vonk_py_build *build);
 
 /* The engine's node behind a Node. */
-vonk_node *vonk_py_build_input(vonk_py_build *build, PyObject *node);
+vonk_node *vonk_py_build_input(vonk_py_build *build, PyObject *object);
 /* A Python node. It keeps the parent's partitioner only if that is said. */
 vonk_node *vonk_py_build_python(vonk_py_build *build, vonk_node *parent, vonk_py_recipe recipe, bool keeps_partitioner);
 /* The same records as values, keys or pairs, which may be `node` itself. */

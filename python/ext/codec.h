@@ -16,7 +16,7 @@ typedef struct {
 
 bool vonk_py_grow(vonk_py_out *out, size_t more);
 static inline bool vonk_py_reserve(vonk_py_out *out, size_t more) {
-    return more < out->capacity - out->len || vonk_py_grow(out, more);
+    return (out->at && more < out->capacity - out->len) || (vonk_py_grow(out, more) && out->at);
 }
 static inline vonk_str vonk_py_written(const vonk_py_out *out) { return (vonk_str){out->at, out->len}; }
 

@@ -52,9 +52,9 @@ PyObject *vonk_py_fixed_records(PyObject *self, PyObject *arguments);
 PyObject *vonk_py_list_files(PyObject *self, PyObject *arguments);
 
 /* actions.c: methods of Node. */
-PyObject *vonk_py_count(PyObject *self, PyObject *arguments);
-PyObject *vonk_py_collect(PyObject *self, PyObject *arguments);
-PyObject *vonk_py_save(PyObject *self, PyObject *arguments);
+PyObject *vonk_py_count(PyObject *node, PyObject *arguments);
+PyObject *vonk_py_collect(PyObject *node, PyObject *arguments);
+PyObject *vonk_py_save(PyObject *node, PyObject *arguments);
 
 /* keeping.c: methods of Node. */
 PyObject *vonk_py_persist(PyObject *self, PyObject *arguments);

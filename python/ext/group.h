@@ -12,7 +12,7 @@ extern PyTypeObject vonk_py_group_type, vonk_py_group_iterator_type;
 /* Takes over `list`, which may be NULL. */
 PyObject *vonk_py_group_of(PyObject *list);
 /* Of encoded values. If `lent` is a list, a large group only borrows them, and is appended to it. */
-PyObject *vonk_py_group_from(vonk_list values, PyObject *lent);
+PyObject *vonk_py_group_from(vonk_list encoded, PyObject *lent);
 /* Empties `lent` before its values go. A group that is still in use gets a copy, within the budget. */
 vonk_status vonk_py_recall_groups(PyObject *lent, vonk_memory *memory, vonk_error *err);
 

@@ -15,7 +15,7 @@ typedef struct {
 
 bool vonk_py_shape_of(PyObject *instance, vonk_py_shaped *shaped);
 /* `fields` is a tuple. */
-PyObject *vonk_py_instance_of(uint32_t shape, PyObject *fields);
+PyObject *vonk_py_instance_of(uint32_t number, PyObject *fields);
 void vonk_py_forget_shapes(void);
 
 #endif

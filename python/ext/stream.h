@@ -28,7 +28,7 @@ vonk_py_stream *vonk_py_open_streams(vonk_py_source *source, PyObject *steps, Py
 /* Whether none of the steps is a partition function; -1 for failure. */
 int vonk_py_steps_are_per_record(PyObject *steps);
 /* NULL with no exception set at the end. */
-PyObject *vonk_py_stream_next(vonk_py_stream *stream);
+PyObject *vonk_py_stream_next(vonk_py_stream *self);
 /* Ends them and empties the list. It waits for any thread that is reading one, and runs generators' clean-up. */
 void vonk_py_close_streams(PyObject *streams);
 

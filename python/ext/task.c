@@ -61,7 +61,8 @@ static bool report_updates(void) {
     PyObject *taken = vonk_py_call(&take_updates, "()");
     if (!taken) return vonk_py_fail();
     vonk_acc_update *update = PyBytes_Check(taken) ? calloc(1, sizeof *update) : NULL;
-    if (PyBytes_Check(taken) && vonk_task_allocated(task, update) && update) {
+    if (PyBytes_Check(taken)) vonk_task_allocated(task, update);
+    if (update) {
         *update = (vonk_acc_update){task->report->updates, VONK_BINDING_UPDATES, vonk_py_now.updates_node,
                                     .partition = vonk_py_now.updates_partition};
         task->report->updates = update;

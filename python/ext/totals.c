@@ -66,10 +66,10 @@ static bool is_private(PyObject *value, bool alone, size_t depth) {
         return true;
     alone = alone && Py_REFCNT(value) == 1;
     if (!PyTuple_Check(value) && !PyList_CheckExact(value)) return alone;
-    bool private = (alone || PyTuple_Check(value)) && depth < VONK_PY_MAX_DEPTH;
-    for (Py_ssize_t i = 0; private && i < Py_SIZE(value); i++)
-    private = is_private(PySequence_Fast_GET_ITEM(value, i), alone, depth + 1);
-    return private;
+    bool safe = (alone || PyTuple_Check(value)) && depth < VONK_PY_MAX_DEPTH;
+    for (Py_ssize_t i = 0; safe && i < Py_SIZE(value); i++)
+        safe = is_private(PySequence_Fast_GET_ITEM(value, i), alone, depth + 1);
+    return safe;
 }
 
 /* A reducer may change its arguments, and whoever made a value may use it again. Takes over `value`. */
@@ -154,9 +154,9 @@ static bool sample(vonk_py_totals *self, vonk_py_out *scratch) {
     for (size_t i = 0; i < samples; i++)
         if (!add_size(&totals_of(self)[(2 * i + 1) * count / (2 * samples)], scratch, &sum)) return false;
     if (count > samples && !add_size(&totals_of(self)[self->latest], scratch, &latest)) return false;
-    self->object_bytes = sum / samples * count + latest;
+    self->object_bytes = sum / vonk_max(samples, 1) * count + latest;
     size_t limit = self->task->working_bytes, room = limit - vonk_min(bytes_of(self), limit);
-    size_t affordable = room / 2 / (self->object_bytes / self->records + 1);
+    size_t affordable = room / 2 / (self->object_bytes / vonk_max(self->records, 1) + 1);
     self->next_sample = self->records + vonk_clamp(affordable, self->records / 8 + 1, self->records);
     return true;
 }

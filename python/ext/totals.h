@@ -11,8 +11,8 @@ typedef struct vonk_py_totals vonk_py_totals;
 /* `key` is the schema with Python's rules. */
 vonk_py_totals *vonk_py_totals_create(vonk_task *task, const vonk_schema *key, vonk_str payload);
 /* Accepts NULL. */
-void vonk_py_totals_free(vonk_py_totals *totals);
+void vonk_py_totals_free(vonk_py_totals *self);
 /* Puts up to `most` pairs in an empty sink; none at the end. */
-bool vonk_py_totals_next(vonk_py_totals *totals, vonk_py_stream *input, vonk_py_sink *sink, size_t most);
+bool vonk_py_totals_next(vonk_py_totals *self, vonk_py_stream *input, vonk_py_sink *sink, size_t most);
 
 #endif
