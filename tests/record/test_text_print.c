@@ -63,7 +63,7 @@ static void floats_are_shortest_and_read_back(void **state) {
         double value = (double)(bits >> i % 64) / pow(10, i % 25);
         if (i % 3 == 0) memcpy(&value, &bits, sizeof value);
         if (!isfinite(value)) continue;
-        char got[VONK_NUMBER_ROOM], shorter[40];
+        char got[VONK_NUMBER_ROOM], shorter[320];
         *vonk_format_f64(got, value) = '\0';
         assert_true(strtod(got, NULL) == value);
         int digits = (int)significant_digits(got);
