@@ -104,10 +104,10 @@ def report(log, **how):
 
 
 @contextlib.contextmanager
-def serving(*words, **popen):
+def serving(*words, vonk=VONK, **popen):
     """Runs the command until the block ends with Ctrl-C. Gives its process and the port that it announced."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen([VONK, *words], text=True, **pipes, **popen) as process:
+    with subprocess.Popen([vonk, *words], text=True, **pipes, **popen) as process:
         try:
             yield process, int(re.search(r"http://127\.0\.0\.1:(\d+)/", process.stdout.readline())[1])
             process.send_signal(signal.SIGINT)
