@@ -64,10 +64,13 @@ endif
 # Against real programs, which it installs from conda-forge. For some: make test-system ARGS='-k pyspark'
 test-system:
 	scripts/install-packages.sh system
-	$(MAKE) -j1 spark all
+	$(MAKE) -j1 spark all wheel
 	scripts/conda-env.sh $(MINIO) minio-server
 	ninja -C build -j $(JOBS) test_programs
 	/usr/bin/python3 -m pytest tests/system $(ARGS)
+ifeq ($(ARGS),)
+	$(MAKE) -j1 test-clang test-aarch64
+endif
 
 test-clang:
 	scripts/install-packages.sh ports
