@@ -26,7 +26,7 @@ static struct {
 
 static void end_process(int number) {
     (void)signal(number, SIG_DFL);
-    kill(getpid(), number);
+    (void)raise(number); /* to this thread, so that it acts before the call returns, under an emulator too */
 }
 
 static void on_signal(int number) {
