@@ -25,7 +25,7 @@ static placed place(const char *text, size_t len, bool in_window) {
     char *memory = malloc(vonk_max(all, 1));
     assert_non_null(memory);
     for (size_t i = 0; i < all; i++) memory[i] = one_of("1234567, .e-\n");
-    memcpy(memory + lead, text, len);
+    for (size_t i = 0; i < len; i++) memory[lead + i] = text[i];
     vonk_text_window_open(memory, in_window ? lead + len : 0);
     return (placed){memory, {memory + lead, len}};
 }
