@@ -62,9 +62,10 @@ ifneq ($(wildcard $(SHARED)/pyspark/cases.py),)
 endif
 
 # Against real programs, which it installs from conda-forge. For some: make test-system ARGS='-k pyspark'
+# With ARGS it leaves out clang and aarch64, and expects `make wheel` to have been run for the packages' tests.
 test-system:
 	scripts/install-packages.sh system
-	$(MAKE) -j1 spark all wheel
+	$(MAKE) -j1 spark all $(if $(ARGS),,wheel)
 	scripts/conda-env.sh $(MINIO) minio-server
 	ninja -C build -j $(JOBS) test_programs
 	/usr/bin/python3 -m pytest tests/system $(ARGS)
