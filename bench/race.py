@@ -43,7 +43,7 @@ def vonk_on(case: Case, master: str, parallelism: int, lose_executor_after_s: fl
 
 
 def vonk_over_tcp(case: Case, parallelism: int) -> Entrant:
-    program = [BUILD / "examples" / case.workload, "--conf", f"spark.default.parallelism={parallelism}"]
+    program: Command = [BUILD / "examples" / case.workload, "--conf", f"spark.default.parallelism={parallelism}"]
     return Entrant([Path(__file__).with_name("over_tcp.sh"), BUILD / "vonk", *program])
 
 

@@ -57,7 +57,7 @@ const vonk_setting_entry vonk_setting_table[] = {
     ENTRY("spark.executor.cores", COUNT, executor_cores, NULL, .most = VONK_MAX_CORES),
     ENTRY("spark.executor.memory", BYTES, executor_bytes, NULL, .most = 1L << 50),
     ENTRY("vonk.keyFile", TEXT, key_file, "vonk.key"),
-    ENTRY("vonk.slurm.options", TEXT, slurm_options, ""),
+    ENTRY("vonk.slurm.options", TEXT, slurm_options, NULL),
     ENTRY("spark.python.task.killTimeout", MS, kill_timeout_ms, "2s", .most = INT32_MAX),
 
     ENTRY("spark.hadoop.fs.s3a.endpoint", TEXT, s3_endpoint, NULL),

@@ -29,7 +29,7 @@ static vonk_status become_salloc(const vonk_settings *settings, const char *comm
     (void)snprintf(tasks, sizeof tasks, "--ntasks=%" PRId64, settings->master.executors);
     (void)snprintf(cores, sizeof cores, "--cpus-per-task=%" PRId64, each);
     (void)snprintf(memory, sizeof memory, "--mem-per-cpu=%" PRId64 "M", (settings->executor_bytes - 1) / unit + 1);
-    char *options = strdup(settings->slurm_options);
+    char *options = strdup(settings->slurm_options ? settings->slurm_options : "");
     words list = {0};
     bool ready = options && add_all(&list, (const char *[]){"salloc", "--no-kill", "--kill-command=TERM", "--job-name",
                                                             settings->app_name, tasks, cores,

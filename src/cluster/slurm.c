@@ -89,6 +89,16 @@ static numeral print(int64_t number) {
     return printed;
 }
 
+/* Slurm would copy them to every node. Keys for S3 come with the tasks. NULL when out of memory. */
+static char **environment_without_secrets(void) {
+    size_t count = 0, kept = 0;
+    while (environ[count]) count++;
+    char **variables = (char **)calloc(count + 1, sizeof *variables);
+    for (size_t i = 0; variables && i < count; i++)
+        if (!vonk_is_secret_variable(environ[i])) variables[kept++] = environ[i];
+    return variables;
+}
+
 /* Returns an error's number, or 0. */
 static int run_srun(const vonk_slurm *slurm, step *next, int input) {
     const char *command = getenv("VONK_COMMAND"), *node = slurm->nodes.at[next->place.node]; /* NOLINT(*-mt-unsafe) */
@@ -113,8 +123,10 @@ static int run_srun(const vonk_slurm *slurm, step *next, int input) {
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    int cause = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    if (!cause) cause = posix_spawnp(&next->pid, *words, &actions, &attributes, (char **)words, environ);
+    char **variables = environment_without_secrets();
+    int cause = variables ? posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO) : ENOMEM;
+    if (!cause) cause = posix_spawnp(&next->pid, *words, &actions, &attributes, (char **)words, variables);
+    free((void *)variables);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return cause;

@@ -219,8 +219,8 @@ static bool accepts_small_bodies(vonk_wire_in *in, bool pristine) {
 
 static void small_bodies_survive_damage(void **state) {
     (void)state;
-    small_bodies all = {{"build", "address", "host", true},
-                        {1, 2, 1, VONK_GIB, VONK_MIB, 1000, 10000, "/tmp", true},
+    small_bodies all = {{"build", "address", "host", true, {UINT64_MAX, 3, 16, VONK_GIB}},
+                        {1, 2, 1, VONK_GIB, VONK_MIB, 1000, 10000, "/tmp", true, 3, 1000},
                         {.properties = &(vonk_properties){&(vonk_property){"pool", "fast"}, 1, 1}},
                         .drop = {.kind = VONK_DO_DROP_SHUFFLE},
                         .request = {"address", .outputs = {&(vonk_map_location){12, 5}, 1, 1}},

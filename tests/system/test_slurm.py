@@ -124,11 +124,14 @@ def test_a_batch_job_uses_all_of_its_allocation(slurm, tmp_path):
     script = shlex.join(map(str, [VONK, "submit", "--master", "slurm", *count.words]))
     shape = "--nodes=3", "--ntasks-per-node=1", "--cpus-per-task=2", "--mem=1000", "--no-kill", "--time=5"
     log = tmp_path / "log"
-    with started([*slurm.inside, "sbatch", "--wait", *shape, f"--output={log}", "--wrap", script]) as batch:
+    with started(
+        [*slurm.inside, "AWS_SECRET_ACCESS_KEY=hush", "sbatch", "--wait", *shape, f"--output={log}", "--wrap", script]
+    ) as batch:
         wait_until(lambda: log.exists() and log.read_text().count("map\n") == 6)
         for node in "n1", "n2", "n3":
             (agent,) = agents(slurm, node)
             assert f"--cores 2 --memory {1000 << 20} " in ours(slurm)[agent]
+            assert b"hush" not in Path(f"/proc/{agent}/environ").read_bytes()
         for pid in ours(slurm):
             assert not any(b"vonk-key" in Path(f"/proc/{pid}/{part}").read_bytes() for part in ("cmdline", "environ"))
         count.open_gate("reduce")
@@ -205,6 +208,19 @@ def test_a_job_that_is_ended_leaves_nothing(slurm, tmp_path, how):
         assert finish(driver)[0] != 0
     expect_nothing_left(slurm)
     assert not (tmp_path / "counts").exists()
+
+
+def test_ctrl_c_on_a_terminal_ends_the_job(slurm, tmp_path):
+    keyboard, terminal = os.openpty()
+    words = submit(slurm, *THREE_NODES, *WordCount(tmp_path).words)
+    words[len(slurm.inside) : 0] = "setsid", "--ctty", "--wait"
+    with started(words, stdin=terminal) as driver, open(keyboard, "wb", 0) as keys, open(terminal):
+        assert [driver.stdout.readline() for _ in range(3)] == ["map\n"] * 3
+        keys.write(b"\x03")
+        status, _, errors = finish(driver)
+    assert status == 128 + signal.SIGINT
+    assert "KeyboardInterrupt" in errors
+    expect_nothing_left(slurm)
 
 
 def test_executors_that_cannot_start_fail_the_job(slurm, tmp_path):
