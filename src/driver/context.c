@@ -44,7 +44,8 @@ vonk_ctx *vonk_ctx_new(void) {
 
 static void name_application(vonk_ctx *ctx) {
     static atomic_uint contexts;
-    (void)snprintf(ctx->app_id, sizeof ctx->app_id, "vonk-%" PRId64 "-%d-%u", vonk_wall_clock_ms(), (int)getpid(),
+    const char *prefix = ctx->settings.master.kind == VONK_MASTER_LOCAL ? "local" : "vonk"; /* "local" as in Spark */
+    (void)snprintf(ctx->app_id, sizeof ctx->app_id, "%s-%" PRId64 "-%d-%u", prefix, vonk_wall_clock_ms(), (int)getpid(),
                    contexts++);
 }
 

@@ -45,7 +45,8 @@ static double rank_of(const vonk_ui_source *source, DIR *dir, const char *name) 
     if (!S_ISREG(file.st_mode) && strncmp(name, "eventlog_v2_", 12) != 0) return 0;
     if (!source->since_ms) return 1 + (double)file.st_mtim.tv_sec + (double)file.st_mtim.tv_nsec / 1e9;
     char *rest = NULL;
-    int64_t began_ms = strncmp(name, "vonk-", 5) ? 0 : strtoll(name + 5, &rest, 10);
+    bool ours = !strncmp(name, "vonk-", 5) || !strncmp(name, "local-", 6);
+    int64_t began_ms = ours ? strtoll(strchr(name, '-') + 1, &rest, 10) : 0;
     if (!rest || began_ms < source->since_ms) return 0;
     return (double)began_ms * (*rest && strtol(rest + 1, NULL, 10) == source->process ? 2 : 1);
 }
