@@ -10,6 +10,7 @@ VARIABLES = {
     "SPARK_HOME": HOME,
     "SPARK_LOCAL_IP": "127.0.0.1",
     "PYTHONPATH": "",
+    "PYTHONHASHSEED": "0",  # as spark-submit sets it
     "PYSPARK_PYTHON": PYTHON,
     "PYSPARK_DRIVER_PYTHON": PYTHON,
     "PYSPARK_SUBMIT_ARGS": "--conf spark.ui.enabled=false --conf spark.ui.showConsoleProgress=false pyspark-shell",

@@ -1,0 +1,24 @@
+"""Runs a script on vonk or on real PySpark, and returns what it printed."""
+
+import subprocess
+from pathlib import Path
+
+import real_spark
+from workloads import BUILD
+
+PROGRAMS = Path(__file__).with_name("pyspark_programs")
+VONK = BUILD / "vonk"
+
+
+def printed_by(*words, **options):
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True, timeout=900, **options)
+    assert done.returncode == 0, done.stdout[-5000:] + done.stderr[-5000:]
+    return done.stdout
+
+
+def on_vonk(*words, **options):
+    return printed_by(VONK, "submit", *words, **options)
+
+
+def on_spark(*words, **options):
+    return printed_by(*real_spark.COMMAND, *words, **options)
