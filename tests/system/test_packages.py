@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import pytest
+import real_spark
 from event_logs import Log, serving
 from s3_jobs import succeed
 from s3_mock import MockS3
@@ -78,3 +79,13 @@ def test_the_sdist(tmp_path):
 def test_a_git_url(tmp_path):
     vonk = install(TOOLS, tmp_path / "venv", *FROM_SOURCE, f"git+{ROOT.as_uri()}")
     assert output(vonk, "submit", "job.py", "text") == COUNTS
+
+
+def test_a_real_pyspark_is_left_alone(dist, tmp_path):
+    [wheel] = dist.glob("vonk-*-manylinux_*.whl")
+    vonk = install(real_spark.PYTHON, tmp_path / "venv", wheel)
+    assert output(vonk, "submit", "job.py", "text") == COUNTS
+    installed = {path.name.split("-")[0].split(".")[0] for path in tmp_path.glob("venv/lib/*/site-packages/*")}
+    assert installed == {"vonk"}
+    ask = "import vonk, pyspark; vonk.SparkContext().stop(); print(pyspark.__path__[0], pyspark.RDD.__module__)"
+    assert output(vonk.with_name("python"), "-c", ask) == f"{real_spark.HOME} pyspark.core.rdd\n"
