@@ -1,4 +1,4 @@
-"""cloudpickle, with what its releases before 3 lack for the classes of a script."""
+"""cloudpickle, mended so that a class from a script is the same class in a task, whatever the release."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ class Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
             if NamedTuple in bases:  # which needs the one name and refuses the other
                 namespace["__module__"] = obj.__module__
                 namespace.pop("__slots__", None)
+            elif "__slots__" in vars(obj):  # or a task's instances have a dict, which the driver's cannot take
+                namespace["__slots__"] = obj.__slots__
         return reduced
 
 
