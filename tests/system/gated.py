@@ -28,6 +28,6 @@ def words(lines):
 
 with SparkContext() as sc:
     counts = sc.textFile(source, 6).mapPartitions(words).reduceByKey(add, 6)
-    sc.runJob(counts, lambda _: [], [0])
+    sc.runJob(counts, lambda pairs: [len(list(pairs))], [0])  # which also connects the executors
     pass_gate("reduce", "mapped")
     counts.map(lambda pair: f"{pair[0]}\t{pair[1]}").saveAsTextFile(output)
