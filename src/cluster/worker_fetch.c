@@ -179,6 +179,7 @@ static vonk_status fetch_with_retries(fetch *self, const vonk_locations *locatio
             return status;
         vonk_segments_free(&self->segments);
         self->segments = (vonk_segments){0};
+        self->err->status = VONK_OK; /* it may be the task's own, and would then fail it */
     }
 }
 
