@@ -200,6 +200,11 @@ def hash_of(key: Any) -> int:
             f"instances of {cls.__qualname__} cannot be keys, as their copies would not be equal: "
             "give the class __eq__ and __hash__, for example with @dataclass(frozen=True)"
         )
+    if hash(pickle.loads(dumps(key))) != number:
+        raise TypeError(
+            f"instances of {cls.__qualname__} cannot be keys, as a copy has another hash: "
+            "give the classes of its fields __eq__ and __hash__ too"
+        )
     _hashed_by_value.add(cls)
     return number
 

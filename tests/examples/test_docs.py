@@ -5,7 +5,7 @@ import re
 import pytest
 from workloads import ROOT, run
 
-PAGES = ["docs/c-guide.md"]
+PAGES = ["README.md", "docs/c-guide.md"]
 
 
 def blocks(page):

@@ -147,9 +147,10 @@ static mock_server start_mock(const char *every) {
     }
     close(in[0]);
     close(out[1]);
-    assert_true(read(out[0], strchr(server.endpoint, '\0'), 8) > 1);
+    FILE *port = fdopen(out[0], "r");
+    assert_non_null(fgets(strchr(server.endpoint, '\0'), 8, port));
     server.endpoint[strcspn(server.endpoint, "\n")] = '\0';
-    close(out[0]);
+    (void)fclose(port);
     return server;
 }
 

@@ -1,5 +1,6 @@
 """Where vonk departs from PySpark on purpose."""
 
+import dataclasses
 import enum
 import functools
 import math
@@ -64,6 +65,15 @@ def test_the_random_module_differs_in_each_task(sc):
 def test_keys_without_equality_are_refused(sc, group, key):
     with pytest.raises(Exception, match="Plain"):
         group(sc.parallelize([(key, 1)] * 8, 4))
+
+
+def test_a_key_that_hides_one_without_equality_is_refused(sc):
+    @dataclasses.dataclass(frozen=True)
+    class Wrapper:
+        inner: Plain
+
+    with pytest.raises(JobError, match="Wrapper cannot be keys"):
+        sc.parallelize([(Wrapper(Plain()), 1)] * 8, 4).reduceByKey(add).collect()
 
 
 def test_singletons_are_good_keys(sc):
