@@ -30,6 +30,7 @@ typedef struct {
 
     uint32_t probe_picks[VONK_BATCH_ROWS], held_picks[VONK_BATCH_ROWS];
     vonk_buffer out;
+    vonk_table spellings; /* of a binding's keys that this step has given out */
 } join_op;
 
 static bool chain_repeats(join_op *self, size_t records) {
@@ -53,6 +54,7 @@ static bool index_held(join_op *self) {
     self->next_unmatched = 0;
     vonk_arena_reset(&self->scratch);
     vonk_table_clear(&self->table, records.count);
+    vonk_table_clear(&self->spellings, records.count);
     self->held_ids = vonk_task_alloc(task, &self->scratch, records.count * sizeof *self->held_ids);
     if (!self->held_ids || !vonk_table_expect(&self->table, records.count) ||
         !vonk_table_insert_all(&self->table, records, self->held_ids))
@@ -67,6 +69,11 @@ static bool index_held(join_op *self) {
 static bool hold(join_op *self, size_t side, vonk_piece piece) {
     self->held_side = side;
     return vonk_resident_load(&self->held, piece) && index_held(self);
+}
+
+/* Whether the spellings of a side's unmatched keys are kept, so that all of it must fit. */
+static bool spells_unmatched(const vonk_node *node) {
+    return node->key->has_rules && (node->keeps[0] || node->keeps[1]);
 }
 
 /* Of two inputs that need no shuffle, the one to hold. */
@@ -100,7 +107,7 @@ static bool hold_next_subs(join_op *self) {
 /* An input that needs no shuffle is streamed as it is computed, if all of the other fits in memory. */
 static bool stream_narrow_input(join_op *self) {
     const vonk_dep *deps = self->op.node->deps;
-    if (deps[0].shuffle && deps[1].shuffle) return false;
+    if ((deps[0].shuffle && deps[1].shuffle) || spells_unmatched(self->op.node)) return false;
     size_t side = deps[0].shuffle ? 0 : deps[1].shuffle ? 1 : lighter_side(deps);
     vonk_piece all = vonk_pieces_gather(&self->pieces, side);
     if (!vonk_piece_fits(self->op.task, vonk_piece_cost(all))) return false;
@@ -190,6 +197,20 @@ static void put_side(join_op *self, size_t side, vonk_batch from, const uint32_t
     vonk_gather(to, step, vonk_batch_field(&from, vonk_value_offset(input)), picks, vonk_value_bytes(input));
 }
 
+/* A binding's equal keys can differ, as Python's 1 and 1.0 do. All of a key's records get its first spelling, the left
+ * side's if it has one. */
+__attribute__((noinline)) static bool spell_alike(join_op *self, vonk_batch out) {
+    vonk_batch held = vonk_resident_rows(&self->held);
+    size_t key_bytes = self->table.key->type.size;
+    uint32_t ids[VONK_BATCH_ROWS];
+    for (size_t i = 0; self->held_side == 0 && i < out.count; i++)
+        if (self->held_picks[i] < held.count)
+            vonk_copy(self->out.at + i * out.step, vonk_batch_row(&held, self->held_picks[i]), key_bytes);
+    if (!vonk_table_insert_all(&self->spellings, out, ids)) return false;
+    vonk_gather(self->out.at, out.step, (vonk_batch){self->spellings.rows.at, key_bytes, out.count}, ids, key_bytes);
+    return true;
+}
+
 static bool put(join_op *self, size_t count, bool unmatched, vonk_batch *batch) {
     size_t step = self->op.schema->type.size;
     if (!vonk_task_reserve(self->op.task, &self->out, count * step)) return false;
@@ -200,7 +221,7 @@ static bool put(join_op *self, size_t count, bool unmatched, vonk_batch *batch) 
     put_side(self, self->held_side, held, self->held_picks, all.count);
     put_side(self, !self->held_side, probes, unmatched ? NULL : self->probe_picks, VONK_BATCH_ROWS);
     *batch = (vonk_batch){self->out.at, step, count};
-    return true;
+    return !self->table.key->has_rules || spell_alike(self, *batch);
 }
 
 static bool probe_next_batch(join_op *self) {
@@ -238,6 +259,7 @@ static void close_join(vonk_op *op) {
     vonk_pieces_free(&self->pieces);
     vonk_resident_free(&self->held);
     vonk_table_free(&self->table);
+    vonk_table_free(&self->spellings);
     vonk_arena_free(&self->scratch);
     vonk_buffer_free(&self->out);
 }
@@ -248,7 +270,8 @@ vonk_op *vonk_open_join(vonk_task *task, const vonk_node *node, int32_t partitio
     if (!self) return NULL;
     self->held = vonk_resident_for(task, vonk_dep_schema(node->deps));
     self->table = vonk_table_for(task, node->key, 0, false);
+    self->spellings = vonk_table_for(task, node->key, 0, true);
     self->scratch.memory = task->memory;
-    vonk_pieces_init(&self->pieces, &self->op, VONK_HOLD_SMALLER);
+    vonk_pieces_init(&self->pieces, &self->op, spells_unmatched(node) ? VONK_HOLD_ALL : VONK_HOLD_SMALLER);
     return &self->op;
 }

@@ -233,3 +233,11 @@ def test_rows_and_groups_travel(sc):
     assert (rows[0].asDict(True), rows[1]["y"], rows[1].x) == ({"name": "a", "inner": {"n": 1}}, 2, 1)
     _, group = sc.range(3).groupBy(lambda x: 0).first()
     assert (len(group), list(group), pickle.loads(pickle.dumps(group)).data) == (3, [0, 1, 2], [0, 1, 2])
+
+
+@pytest.mark.parametrize("padding", [0, 50])
+def test_a_join_gives_every_row_the_first_spelling_of_its_key(sc, padding):
+    left = sc.parallelize([(1.0, "a"), (1, "b"), (2, "c"), (2.0, "d")] + [(True, "e")] * padding, 1)
+    right = sc.parallelize([(True, "x"), (1, "y"), (3.0, "z"), (3, "z")] + [(1, "w")] * (50 - padding), 1)
+    assert {repr(key) for key in left.fullOuterJoin(right, 1).keys().collect()} == {"1.0", "2", "3.0"}
+    assert {repr(key) for key in left.join(right, 1).keys().collect()} == {"1.0"}

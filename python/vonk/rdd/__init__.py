@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
 from vonk import _engine
 from vonk._engine import portable_hash
-from vonk.application import call
 from vonk.errors import PySparkPicklingError, refuse, refusing
 from vonk.rdd import fetching, narrow, numbers, reductions, sampling, saving, shuffles, storage
 from vonk.rdd.narrow import RDDBarrier
