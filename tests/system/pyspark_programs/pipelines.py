@@ -210,7 +210,6 @@ class Pipeline:
     def step_join(self):
         join = getattr(self.rdd, self.pick("join", "leftOuterJoin", "rightOuterJoin", "fullOuterJoin"))
         other = self.source(VALUES).filter(lambda pair: code(pair) % 4 == 0)
-        self.typed = False  # Spark gives all rows the first of the equal keys, and vonk need not
         return self.shuffled(join(other.partitionBy(2) if self.pick(0, 0, 1) else other, self.parts()))
 
     def step_distinct(self):
