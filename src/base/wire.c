@@ -54,7 +54,7 @@ vonk_str vonk_wire_get_str(vonk_wire_in *in) { return vonk_wire_get_raw(in, vonk
 
 void vonk_pass_text(vonk_wire *wire, const char **text) {
     /* With its terminator, so that NULL is the empty one. */
-    vonk_str bytes = vonk_pass_str(wire, (vonk_str){*text, wire->out && *text ? strlen(*text) + 1 : 0});
+    vonk_str bytes = vonk_pass_str(wire, (vonk_str){*text, !wire->in && *text ? strlen(*text) + 1 : 0});
     if (!wire->in) return;
     if (bytes.len && bytes.at[bytes.len - 1]) wire->in->failed = true;
     *text = bytes.len && !wire->in->failed ? bytes.at : NULL;

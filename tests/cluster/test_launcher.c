@@ -76,7 +76,8 @@ static int64_t ask(int64_t number, bool then_hang) {
     vonk_buffer answer = {0};
     vonk_error error;
     if (vonk_ask_driver(vonk_cstr("how many?"), &answer, &error)) vonk_fail("%s", error.message);
-    while (then_hang) pause();
+    if (then_hang)
+        for (;;) pause();
     if (gettid() != getpid() || !colour || strcmp(colour, "red") != 0 || task->partition != number) vonk_fail("lost");
     int64_t count = answer.len ? answer.at[0] : 0;
     vonk_buffer_free(&answer);
