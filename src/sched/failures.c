@@ -34,7 +34,8 @@ static void fetch_failed(vonk_sched *s, const sched_task *task, const vonk_task_
     vonk_error why;
     vonk_error_set(&why, VONK_EFETCH, "Task %d could not fetch map output %d of shuffle %" PRId64 ": %s",
                    task->info.partition, map, end->fetch.shuffle_id, message_of(end));
-    vonk_sched_fail_stage(s, attempt->stage, &why, holder && holder->lost);
+    /* The delay is for losses still to be found. If no executor is named, the tracker knew of this one already. */
+    vonk_sched_fail_stage(s, attempt->stage, &why, holder ? holder->lost : end->fetch.executor < 0);
 }
 
 static void remember_failure(vonk_sched *s, sched_entry *entry, sched_executor *executor) {
