@@ -111,8 +111,6 @@ void vonk_output_free(vonk_output *output) {
 
 bool vonk_output_is_remote(const vonk_output *output) { return output && vonk_s3_is_resolved(&output->s3.config); }
 
-const char *vonk_output_path(const vonk_output *output) { return output->staging.target; }
-
 void vonk_output_write(const vonk_output *output, vonk_wire_out *out) {
     vonk_wire_put_u64(out, output->format);
     vonk_wire_put_u64(out, output->compression);

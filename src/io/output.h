@@ -36,8 +36,6 @@ void vonk_output_free(vonk_output *output);
 
 /* Whether tasks that outlive it can leave something behind, and cleaning up takes round trips. Accepts NULL. */
 bool vonk_output_is_remote(const vonk_output *output);
-/* The target folder, absolute. */
-const char *vonk_output_path(const vonk_output *output);
 
 void vonk_output_write(const vonk_output *output, vonk_wire_out *out);
 /* Gives an output that tasks can write to. NULL, with `err` set, on failure. It trusts nothing in `in`. */
