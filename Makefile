@@ -1,14 +1,14 @@
 # The front door to CMake. To build and run one test:
 #   make build/asan/build.ninja && ninja -C build/asan tests/base/test_vec && build/asan/tests/base/test_vec
 .PHONY: all demo test test-asan test-tsan test-programs test-system lint lint-c lint-python format bench spark simulate clean
-.PHONY: install wheel wheel-tools test-clang test-aarch64
+.PHONY: docs install wheel wheel-tools test-clang test-aarch64
 MAKEFLAGS += --no-print-directory
 JOBS ?= $(shell nproc)
 TEXT = /usr/share/common-licenses
 # Answers recorded from real PySpark, which `make test` also checks if they are there.
 SHARED = ../shared
 CTEST = ctest --output-on-failure -j $(JOBS) --test-dir
-C_FILES = $(shell find include src python/ext tests examples bench -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find include src python/ext tests examples bench scripts -name '*.[ch]' -o -name '*.cpp')
 LINTERS = build/conda/lint
 PEERS = build/conda/peers
 MINIO = build/conda/minio
@@ -104,6 +104,11 @@ lint-python:
 
 format:
 	@clang-format -i $(C_FILES)
+
+docs: build/build.ninja
+	ninja -C build settings_page
+	build/settings_page <docs/settings.md >build/settings.md
+	cp build/settings.md docs/
 
 # For the options: make bench ARGS=--help
 bench:

@@ -17,6 +17,11 @@ add_custom_target(threaded_tests)
 add_custom_target(test_programs)
 add_dependencies(tests test_programs)
 
+# `make docs` runs it, and a test compares the page with what it prints.
+add_executable(settings_page EXCLUDE_FROM_ALL scripts/settings_page.c src/base/settings_table.c)
+target_link_libraries(settings_page PRIVATE internals)
+add_dependencies(test_programs settings_page)
+
 file(GLOB support_sources CONFIGURE_DEPENDS tests/support/*.c)
 if(support_sources)
   add_library(test_support STATIC EXCLUDE_FROM_ALL ${support_sources})

@@ -9,74 +9,6 @@
 #include "base/settings_values.h"
 #include "base/util.h"
 
-#define ENTRY(name, type, field, ...) \
-    { .key = (name), .kind = VONK_SETTING_##type, .offset = offsetof(vonk_settings, field), .fallback = __VA_ARGS__ }
-
-const vonk_setting_entry vonk_setting_table[] = {
-    ENTRY("spark.master", TEXT, master_text, "local[*]"),
-    ENTRY("vonk.master", TEXT, master_override, NULL),
-    ENTRY("spark.app.name", TEXT, app_name, "vonk"),
-    ENTRY("spark.default.parallelism", COUNT, default_parallelism, NULL, .least = 1, .most = 1 << 24),
-    ENTRY("spark.log.level", CHOICE, log_level, "WARN", .choices = "OFF|ERROR/FATAL|WARN|INFO/DEBUG/TRACE/ALL"),
-
-    ENTRY("vonk.memory", BYTES, memory_bytes, NULL, .least = 64 << 10),
-    ENTRY("vonk.hugePages", FLAG, huge_pages, NULL),
-    ENTRY("spark.driver.maxResultSize", BYTES, max_result_bytes, "1g"),
-    ENTRY("spark.local.dir", TEXT, local_dir, NULL),
-    ENTRY("spark.checkpoint.dir", TEXT, checkpoint_dir, NULL),
-    ENTRY("vonk.output.sync", FLAG, sync_output, "false"),
-    ENTRY("vonk.text.encoding", TEXT, text_encoding, "utf-8"),
-    ENTRY("vonk.text.errors", TEXT, text_errors, "strict"),
-
-    ENTRY("spark.task.cpus", COUNT, task_cpus, "1", .least = 1, .most = VONK_MAX_CORES),
-    ENTRY("spark.task.maxFailures", COUNT, task_max_failures, "4", .least = 1, .most = INT32_MAX),
-    ENTRY("spark.stage.maxConsecutiveAttempts", COUNT, stage_max_consecutive_attempts, "4", .least = 1,
-          .most = INT32_MAX),
-    ENTRY("spark.stage.maxAttempts", COUNT, stage_max_attempts, "2147483647", .least = 1, .most = INT32_MAX),
-    ENTRY("spark.scheduler.mode", CHOICE, fair, "FIFO", .choices = "FIFO|FAIR"),
-    ENTRY("spark.scheduler.allocation.file", TEXT, allocation_file, NULL),
-    ENTRY("spark.locality.wait", MS, locality_wait_ms, "0", .most = INT32_MAX),
-    ENTRY("spark.locality.wait.process", MS, process_wait_ms, NULL, .most = INT32_MAX),
-    ENTRY("spark.locality.wait.node", MS, node_wait_ms, NULL, .most = INT32_MAX),
-    ENTRY("spark.shuffle.reduceLocality.enabled", FLAG, reduce_locality, "true"),
-    ENTRY("spark.speculation", FLAG, speculation, "false"),
-    ENTRY("spark.speculation.interval", MS, speculation_interval_ms, "100ms", .least = 1, .most = INT32_MAX),
-    ENTRY("spark.speculation.quantile", NUMBER, speculation_quantile, "0.9", .most = 1),
-    ENTRY("spark.speculation.multiplier", NUMBER, speculation_multiplier, "3", .most = 1000000),
-    ENTRY("spark.speculation.minTaskRuntime", MS, speculation_min_runtime_ms, "100ms", .most = INT32_MAX),
-    ENTRY("spark.speculation.task.duration.threshold", MS, speculation_threshold_ms, NULL, .most = INT32_MAX),
-
-    ENTRY("spark.executor.heartbeatInterval", MS, heartbeat_ms, "1s", .least = 1, .most = INT32_MAX),
-    ENTRY("spark.network.timeout", MS, network_timeout_ms, "10s", .least = 1, .most = 1L << 48),
-    ENTRY("spark.shuffle.io.maxRetries", COUNT, fetch_retries, "3", .most = 1000),
-    ENTRY("spark.shuffle.io.retryWait", MS, fetch_retry_wait_ms, "1s", .most = INT32_MAX),
-    ENTRY("spark.driver.host", TEXT, driver_host, NULL),
-    ENTRY("spark.driver.bindAddress", TEXT, bind_address, NULL),
-    ENTRY("spark.driver.port", COUNT, driver_port, "0", .most = 65535),
-    ENTRY("spark.executor.instances", COUNT, executor_instances, NULL, .most = 1 << 16),
-    ENTRY("spark.executor.cores", COUNT, executor_cores, NULL, .most = VONK_MAX_CORES),
-    ENTRY("spark.executor.memory", BYTES, executor_bytes, NULL, .most = 1L << 50),
-    ENTRY("vonk.keyFile", TEXT, key_file, "vonk.key"),
-    ENTRY("vonk.slurm.options", TEXT, slurm_options, NULL),
-    ENTRY("spark.python.task.killTimeout", MS, kill_timeout_ms, "2s", .most = INT32_MAX),
-
-    ENTRY("spark.hadoop.fs.s3a.endpoint", TEXT, s3_endpoint, NULL),
-    ENTRY("spark.hadoop.fs.s3a.endpoint.region", TEXT, s3_region, NULL),
-    ENTRY("spark.hadoop.fs.s3a.path.style.access", CHOICE, s3_path_style, NULL, .choices = "false|true"),
-    ENTRY("spark.hadoop.fs.s3a.connection.ssl.enabled", FLAG, s3_ssl, "true"),
-    ENTRY("spark.hadoop.fs.s3a.access.key", TEXT, s3_access_key, NULL),
-    ENTRY("spark.hadoop.fs.s3a.secret.key", TEXT, s3_secret_key, NULL),
-    ENTRY("spark.hadoop.fs.s3a.session.token", TEXT, s3_session_token, NULL),
-    ENTRY("spark.hadoop.fs.s3a.aws.credentials.provider", TEXT, s3_provider, NULL),
-    ENTRY("spark.hadoop.fs.s3a.attempts.maximum", COUNT, s3_attempts, NULL, .most = INT32_MAX),
-    ENTRY("spark.hadoop.fs.s3a.connection.timeout", MS, s3_timeout_ms, "60s", .least = 1, .most = INT32_MAX),
-
-    ENTRY("spark.ui.showConsoleProgress", FLAG, console_progress, "true"),
-    ENTRY("spark.eventLog.enabled", FLAG, event_log, "false"),
-    ENTRY("spark.eventLog.dir", TEXT, event_log_dir, "/tmp/spark-events"),
-    {0},
-};
-
 static const vonk_setting_entry *find_entry(const char *key) {
     const vonk_setting_entry *entry = vonk_setting_table;
     while (entry->key && strcmp(entry->key, key) != 0) entry++;
@@ -130,7 +62,8 @@ static vonk_status check_key(const char *key, vonk_error *err) {
 
 static vonk_status parse_all(vonk_settings *settings, vonk_error *err) {
     for (const vonk_setting_entry *entry = vonk_setting_table; entry->key; entry++)
-        if (vonk_setting_parse(entry, vonk_settings_get(settings, entry->key), (char *)settings + entry->offset, err))
+        if (entry->offset &&
+            vonk_setting_parse(entry, vonk_settings_get(settings, entry->key), (char *)settings + entry->offset, err))
             return err->status;
     return VONK_OK;
 }

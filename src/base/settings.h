@@ -1,4 +1,4 @@
-/* Settings: what was given, as text, and what it means. docs/settings.md describes each. */
+/* Settings: what was given, as text, and what it means. settings_table.c describes each. */
 #ifndef VONK_BASE_SETTINGS_H
 #define VONK_BASE_SETTINGS_H
 
@@ -80,10 +80,15 @@ typedef enum {
 typedef struct {
     const char *key;
     vonk_setting_kind kind;
-    size_t offset;
+    size_t offset;        /* of its field in vonk_settings, or 0 if it has none */
     const char *fallback; /* NULL if there is no default, or if it depends on something else */
     int64_t least, most;  /* of any kind of number; `most` is 0 for no limit */
     const char *choices;  /* CHOICE: words between '|', whose index is the value; '/' separates synonyms */
+
+    /* For docs/settings.md. */
+    const char *meaning;
+    const char *otherwise;   /* the default in words, where there is no `fallback` */
+    const char *opens_topic; /* the heading above it and the entries that follow */
 } vonk_setting_entry;
 
 /* Ends with a NULL key. */

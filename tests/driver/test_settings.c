@@ -100,32 +100,12 @@ static void start_takes_its_options_over_those_of_the_environment(void **state) 
     vonk_stop(ctx);
 }
 
-static void the_docs_have_one_row_for_each_setting(void **state) {
-    (void)state;
-    static char docs[1 << 16];
-    FILE *file = fopen(VONK_SOURCE_DIR "/docs/settings.md", "r");
-    assert_non_null(file);
-    assert_in_range(fread(docs, 1, sizeof docs, file), 1, sizeof docs - 1);
-    (void)fclose(file);
-    size_t rows = 0;
-    for (const char *at = docs; (at = strstr(at, "\n| `")); at++)
-        rows += strncmp(at + 4, "spark.", 6) == 0 || strncmp(at + 4, "vonk.", 5) == 0;
-    for (const vonk_setting_entry *entry = vonk_setting_table; entry->key; entry++, rows--) {
-        char row[200];
-        (void)snprintf(row, sizeof row, entry->fallback ? "\n| `%s` | `%s` |" : "\n| `%s` | %.0s", entry->key,
-                       entry->fallback ? entry->fallback : "");
-        if (!strstr(docs, row)) fail_msg("docs/settings.md lacks the row%s", row);
-    }
-    assert_int_equal(rows, 0);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_have_sparks_syntax),
         cmocka_unit_test(masters),
         cmocka_unit_test(a_bad_setting_fails_the_context_and_its_actions),
         cmocka_unit_test(start_takes_its_options_over_those_of_the_environment),
-        cmocka_unit_test(the_docs_have_one_row_for_each_setting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from workloads import ROOT, run
+from workloads import BUILD, ROOT, run
 
 PAGES = ["README.md", "docs/c-guide.md"]
 
@@ -34,3 +34,8 @@ def test_commands_print_what_the_page_shows(page, tmp_path):
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\(([^)#:]+)[^):]*\)", (ROOT / page).read_text()):
         assert ((ROOT / page).parent / target).exists(), target
+
+
+def test_the_settings_page_is_up_to_date():
+    page = (ROOT / "docs/settings.md").read_text()
+    assert page == run([BUILD / "settings_page"], input=page).stdout, "run `make docs`"

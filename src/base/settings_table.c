@@ -1,0 +1,155 @@
+/* Every setting. `make docs` writes the tables of docs/settings.md from this one, so its words are Markdown. */
+#include <stddef.h>
+
+#include "base/settings.h"
+
+#define ENTRY(name, type, field, value, ...)                                                                       \
+    {                                                                                                              \
+        .key = (name), .kind = VONK_SETTING_##type, .offset = offsetof(vonk_settings, field), .fallback = (value), \
+        .meaning = __VA_ARGS__                                                                                     \
+    }
+/* One that the command or the Python package reads, and that the library only keeps. */
+#define KEPT(name, ...) \
+    { .key = (name), .meaning = __VA_ARGS__ }
+
+const vonk_setting_entry vonk_setting_table[] = {
+    ENTRY("spark.master", TEXT, master_text, "local[*]", "`--master`: one of the [masters](#masters)",
+          .opens_topic = "Application"),
+    ENTRY("vonk.master", TEXT, master_override, NULL,
+          "Beats `spark.master`, so a program that names `yarn` in its code can run unchanged"),
+    ENTRY("spark.app.name", TEXT, app_name, "vonk",
+          "`--name`: the name in the event log. `vonk_start` defaults to the program's name"),
+    ENTRY("spark.default.parallelism", COUNT, default_parallelism, NULL,
+          "Partitions of a shuffle or of `parallelize` when the program names no count. If unset, a shuffle follows "
+          "its input and `parallelize` the cores",
+          .least = 1, .most = 1 << 24),
+    ENTRY("spark.log.level", CHOICE, log_level, "WARN",
+          "`OFF`, `ERROR`, `WARN` or `INFO`, for the whole process. An error that the program did not ask to receive "
+          "is always printed",
+          .choices = "OFF|ERROR/FATAL|WARN|INFO/DEBUG/TRACE/ALL"),
+    KEPT("spark.ui.port", "The port of `--ui`; `0` for any", .otherwise = "4040, or the next free one"),
+    ENTRY("spark.ui.showConsoleProgress", FLAG, console_progress, "true",
+          "Shows a [progress bar](ui.md) on a terminal. `vonk_open` defaults to `false`"),
+    ENTRY("spark.eventLog.enabled", FLAG, event_log, "false",
+          "Writes an event log in the format of Spark's History Server. Values of keys that look secret, such as those "
+          "with `password` or `token`, are left out"),
+    ENTRY("spark.eventLog.dir", TEXT, event_log_dir, "/tmp/spark-events",
+          "The event log's folder. The file is named after the application's id, with `.inprogress` until the context "
+          "stops"),
+
+    ENTRY("vonk.memory", BYTES, memory_bytes, NULL,
+          "The engine's memory on each host, at least `64k`. Past it, shuffles, caches and operators spill",
+          .least = 64 << 10, .otherwise = "60% of the cgroup's limit or of RAM", .opens_topic = "Memory and files"),
+    KEPT("spark.driver.memory",
+         "`--driver-memory`. Under `vonk submit` with a `local[...]` master, the default of `vonk.memory`"),
+    ENTRY("vonk.hugePages", FLAG, huge_pages, NULL, "Asks the kernel for transparent huge pages",
+          .otherwise = "on from `256m` of `vonk.memory`"),
+    ENTRY("spark.driver.maxResultSize", BYTES, max_result_bytes, "1g",
+          "The most that the tasks of one job may return; `0` for no limit. Collected records are also limited to half "
+          "of `vonk.memory`"),
+    ENTRY("spark.local.dir", TEXT, local_dir, NULL,
+          "Where spill files go. They have no name, and vanish with the process", .otherwise = "`$TMPDIR`, or `/tmp`"),
+    ENTRY("spark.checkpoint.dir", TEXT, checkpoint_dir, NULL, "The same as calling `vonk_set_checkpoint_dir`"),
+    ENTRY("vonk.output.sync", FLAG, sync_output, "false",
+          "Has a saved folder on the disk before it appears, so that it survives [a power cut](formats.md#power-cuts)"),
+
+    ENTRY("vonk.text.encoding", TEXT, text_encoding, "utf-8",
+          "The encoding in which Python programs read text files, by Python's name for it, such as `cp1252`",
+          .opens_topic = "Python"),
+    ENTRY("vonk.text.errors", TEXT, text_errors, "strict",
+          "What they do with bytes that do not fit it: `strict` fails the job, `replace` gives U+FFFD as Spark does. "
+          "Any handler of Python's works"),
+    KEPT("spark.submit.pyFiles", "`--py-files`: Python files and zips that tasks can import, between commas"),
+    KEPT("spark.files", "`--files`: files that tasks find with `SparkFiles.get`"),
+    KEPT("spark.archives", "`--archives`: the same, unpacked"),
+    KEPT("spark.hadoop.validateOutputSpecs", "With `false`, a save may replace the parts in a local folder that exists",
+         .otherwise = "`true`"),
+    ENTRY("spark.python.task.killTimeout", MS, kill_timeout_ms, "2s",
+          "How long a killed Python task may run on before its process is ended", .most = INT32_MAX),
+
+    ENTRY("spark.task.cpus", COUNT, task_cpus, "1", "Cores that one task takes", .least = 1, .most = VONK_MAX_CORES,
+          .opens_topic = "Scheduling"),
+    ENTRY("spark.task.maxFailures", COUNT, task_max_failures, "4",
+          "Tries of one task before its stage is aborted. `local` masters ignore it", .least = 1, .most = INT32_MAX),
+    ENTRY("spark.stage.maxConsecutiveAttempts", COUNT, stage_max_consecutive_attempts, "4",
+          "Attempts of a stage in a row that may end in lost shuffle output", .least = 1, .most = INT32_MAX),
+    ENTRY("spark.stage.maxAttempts", COUNT, stage_max_attempts, "2147483647", "Attempts of a stage in all", .least = 1,
+          .most = INT32_MAX),
+    ENTRY("spark.scheduler.mode", CHOICE, fair, "FIFO",
+          "`FIFO` runs older jobs first; `FAIR` shares the slots between pools", .choices = "FIFO|FAIR"),
+    ENTRY("spark.scheduler.allocation.file", TEXT, allocation_file, NULL,
+          "The [pools](scheduling.md#sharing-slots-between-jobs) of `FAIR`"),
+    ENTRY("spark.locality.wait", MS, locality_wait_ms, "0",
+          "How long a task waits for a slot near its data, at each level", .most = INT32_MAX),
+    ENTRY("spark.locality.wait.process", MS, process_wait_ms, NULL,
+          "The same, for the executor that caches its partition", .most = INT32_MAX,
+          .otherwise = "`spark.locality.wait`"),
+    ENTRY("spark.locality.wait.node", MS, node_wait_ms, NULL, "The same, for a preferred host", .most = INT32_MAX,
+          .otherwise = "`spark.locality.wait`"),
+    ENTRY("spark.shuffle.reduceLocality.enabled", FLAG, reduce_locality, "true",
+          "A reducer prefers hosts that hold at least 20% of its input"),
+    ENTRY("spark.speculation", FLAG, speculation, "false",
+          "Runs a second copy of a slow task on another host. Never under `local` masters"),
+    ENTRY("spark.speculation.interval", MS, speculation_interval_ms, "100ms", "Time between looks for slow tasks",
+          .least = 1, .most = INT32_MAX),
+    ENTRY("spark.speculation.quantile", NUMBER, speculation_quantile, "0.9",
+          "The share of a stage's tasks that must have ended first", .most = 1),
+    ENTRY("spark.speculation.multiplier", NUMBER, speculation_multiplier, "3",
+          "A task is slow past this many times their median", .most = 1000000),
+    ENTRY("spark.speculation.minTaskRuntime", MS, speculation_min_runtime_ms, "100ms", "And never before this",
+          .most = INT32_MAX),
+    ENTRY("spark.speculation.task.duration.threshold", MS, speculation_threshold_ms, NULL,
+          "Until that share has ended, the limit for a stage that fits in one executor", .most = INT32_MAX),
+
+    ENTRY("spark.executor.instances", COUNT, executor_instances, NULL,
+          "`--num-executors`, with `slurm`. With `listen`, how many to expect", .most = 1 << 16,
+          .otherwise = "all that fit in the allocation, or 2", .opens_topic = "Executors"),
+    ENTRY("spark.executor.cores", COUNT, executor_cores, NULL,
+          "`--executor-cores`, with `slurm`. With `listen`, how many to expect", .most = VONK_MAX_CORES,
+          .otherwise = "all of a node's, or `spark.task.cpus`"),
+    ENTRY("spark.executor.memory", BYTES, executor_bytes, NULL,
+          "`--executor-memory`, with `slurm`. Here a bare number is MiB, as in Spark", .most = 1L << 50,
+          .otherwise = "its share of the allocation"),
+    ENTRY("vonk.slurm.options", TEXT, slurm_options, NULL, "`--slurm-options`: more words for `salloc`"),
+    ENTRY("vonk.keyFile", TEXT, key_file, "vonk.key",
+          "Where `listen` writes the key. It replaces an older key, but no other file"),
+    ENTRY("spark.driver.host", TEXT, driver_host, NULL, "With `slurm` and `listen`, what executors call the driver",
+          .otherwise = "the bind address, or the host's name"),
+    ENTRY("spark.driver.bindAddress", TEXT, bind_address, NULL, "Where it listens",
+          .otherwise = "`spark.driver.host` if set, or every interface"),
+    ENTRY("spark.driver.port", COUNT, driver_port, "0", "Its port; `0` for any", .most = 65535),
+    ENTRY("spark.shuffle.io.maxRetries", COUNT, fetch_retries, "3",
+          "More tries of a fetch whose TCP connection broke or went silent", .most = 1000),
+    ENTRY("spark.shuffle.io.retryWait", MS, fetch_retry_wait_ms, "1s",
+          "The wait before each. Here a bare number is seconds", .most = INT32_MAX),
+    ENTRY("spark.network.timeout", MS, network_timeout_ms, "10s",
+          "An executor process that is silent for this long is killed and replaced. With `slurm` and `listen` the "
+          "default is `30s`. Here a bare number is seconds, as in Spark",
+          .least = 1, .most = 1L << 48),
+    ENTRY("spark.executor.heartbeatInterval", MS, heartbeat_ms, "1s",
+          "Time between an executor's signs of life, and never more than a quarter of that timeout", .least = 1,
+          .most = INT32_MAX),
+
+    ENTRY("spark.hadoop.fs.s3a.endpoint", TEXT, s3_endpoint, NULL,
+          "`https://HOST:PORT`, or only `HOST:PORT`. Like the rest, it [overrides](s3.md) the `AWS_*` variables and "
+          "`~/.aws`",
+          .otherwise = "Amazon's, for the region", .opens_topic = "S3"),
+    ENTRY("spark.hadoop.fs.s3a.endpoint.region", TEXT, s3_region, NULL, "The bucket's region",
+          .otherwise = "as the variables say, or `us-east-1`"),
+    ENTRY("spark.hadoop.fs.s3a.path.style.access", CHOICE, s3_path_style, NULL,
+          "`true` for `ENDPOINT/BUCKET/KEY`, `false` for `BUCKET.ENDPOINT/KEY`", .choices = "false|true",
+          .otherwise = "on if an endpoint is set"),
+    ENTRY("spark.hadoop.fs.s3a.connection.ssl.enabled", FLAG, s3_ssl, "true",
+          "Whether an endpoint without a scheme means `https`"),
+    ENTRY("spark.hadoop.fs.s3a.access.key", TEXT, s3_access_key, NULL, "The access key"),
+    ENTRY("spark.hadoop.fs.s3a.secret.key", TEXT, s3_secret_key, NULL, "Its secret key"),
+    ENTRY("spark.hadoop.fs.s3a.session.token", TEXT, s3_session_token, NULL, "The token that temporary keys come with"),
+    ENTRY("spark.hadoop.fs.s3a.aws.credentials.provider", TEXT, s3_provider, NULL,
+          "Hadoop's `AnonymousAWSCredentialsProvider` leaves requests unsigned even if there are keys. Other values "
+          "have no effect"),
+    ENTRY("spark.hadoop.fs.s3a.attempts.maximum", COUNT, s3_attempts, NULL, "Tries of one request", .most = INT32_MAX,
+          .otherwise = "as the variables say, or 8"),
+    ENTRY("spark.hadoop.fs.s3a.connection.timeout", MS, s3_timeout_ms, "60s",
+          "How long a server may be silent before the request is tried again", .least = 1, .most = INT32_MAX),
+    {0},
+};
