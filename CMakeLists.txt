@@ -31,7 +31,8 @@ endif()
 # What code inside the project sees, beyond the public headers.
 add_library(internals INTERFACE)
 target_include_directories(internals INTERFACE include src)
-target_include_directories(internals SYSTEM INTERFACE ${LAZY_INCLUDE_DIRS})
+# The plain variable has more in CMake's first run than in later ones, which would compile everything twice.
+target_include_directories(internals SYSTEM INTERFACE $CACHE{LAZY_INCLUDE_DIRS})
 target_compile_definitions(internals INTERFACE _GNU_SOURCE)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
