@@ -79,7 +79,7 @@ if(cli_sources)
 endif()
 
 # These are users' programs: they see only the public headers and, unlike the library, are built for this processor.
-file(GLOB user_sources CONFIGURE_DEPENDS examples/*.c bench/*.c)
+file(GLOB user_sources CONFIGURE_DEPENDS examples/*.c bench/*.c bench/programs/*.c)
 foreach(source IN LISTS user_sources)
   vonk_add_program(${source})
   target_compile_options(${program} PRIVATE $<$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>:-march=native> -Wpedantic)
@@ -87,6 +87,12 @@ foreach(source IN LISTS user_sources)
     target_compile_definitions(${program} PRIVATE _GNU_SOURCE)
   endif()
 endforeach()
+
+file(GLOB generator_sources CONFIGURE_DEPENDS bench/generator/*.c)
+add_executable(bench_generate ${generator_sources})
+set_target_properties(bench_generate PROPERTIES OUTPUT_NAME generate RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+target_compile_definitions(bench_generate PRIVATE _GNU_SOURCE)
+target_link_libraries(bench_generate PRIVATE m)
 
 include(cmake/python.cmake)
 if(SKBUILD)
