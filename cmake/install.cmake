@@ -19,6 +19,7 @@ foreach(name vonk.pc vonk-static.pc)
   configure_file(packaging/${name}.in ${generated}/${name} @ONLY)
   install(FILES ${generated}/${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endforeach()
+configure_file(packaging/vonk-checkout.pc.in vonk.pc @ONLY) # for use without installing
 
 # The command finds its Python package beside itself, as in a build folder. So both go into lib/vonk, with a link in bin.
 set(home ${CMAKE_INSTALL_LIBDIR}/vonk)

@@ -10,7 +10,7 @@ case "${1:-}" in
 build) wanted=$build ;;
 test) wanted="$build python3-pytest openssl python3-numpy python3-pyte graphviz" ;;
 system) wanted="$build python3-pytest openssl python3-numpy graphviz chromium chromium-driver python3-selenium iproute2
-                slurmctld slurmd slurm-client munge" ;;
+                slurmctld slurmd slurm-client munge python3-yaml" ;;
 lint) wanted="$build clang-format clang-tidy" ;;
 ports) wanted="$build clang g++-aarch64-linux-gnu qemu-user" ;;
 list) printf '%s\n' $build && exit ;;

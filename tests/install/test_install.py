@@ -1,66 +1,49 @@
 """`make install` into a staging folder, which is then moved, and used as a stranger to the checkout would."""
 
 import re
-import shutil
 
 import pytest
+from manual import Reader, shown, shown_file
 from workloads import ROOT, run
-
-PROJECT = """cmake_minimum_required(VERSION 3.21)
-project(app C)
-find_package(vonk 0.1 REQUIRED)
-add_executable(shared app.c)
-target_link_libraries(shared vonk::vonk)
-add_executable(static app.c)
-target_link_libraries(static vonk::static)
-"""
 
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     folder = tmp_path_factory.mktemp("install")
-    done = run(["make", "--assume-old=all", "install", "PREFIX=/opt/vonk", f"DESTDIR={folder}/staged"], cwd=ROOT)
-    assert done.returncode == 0, done.stderr
+    staging = {"PREFIX": "/opt/vonk", "DESTDIR": f"{folder}/staged"}
+    Reader(ROOT, setup='sudo() { "$@"; }', env=staging).follow(*shown("install"))
     return (folder / "staged/opt/vonk").rename(folder / "moved")
 
 
 @pytest.fixture
 def shell(prefix, tmp_path):
-    shutil.copy(ROOT / "tests/install/programs/app.c", tmp_path)
+    env = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "PYTHONPATH": ""}
+    reader = Reader(tmp_path, setup="", env=env)
+    reader.follow(shown_file("lines.c"))
     (tmp_path / "text").write_text("to be\nor not\nto be\n")
-
-    def type_in(line):
-        env = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "PYTHONPATH": ""}
-        done = run(["bash", "-ec", line], env=env, cwd=tmp_path)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    return type_in
+    return reader.type
 
 
-@pytest.mark.parametrize(
-    ("build", "shared"),
-    [
-        ("cc app.c $(pkg-config --cflags --libs vonk)", True),
-        ("c++ -x c++ app.c $(pkg-config --cflags --libs vonk)", True),
-        ("cc app.c $(pkg-config --cflags --libs vonk-static)", False),
-    ],
-)
-def test_pkg_config(shell, build, shared):
-    shell(build)
-    assert shell("./a.out text; vonk submit --master 'local-cluster[2,1,512]' ./a.out text") == "3 lines\n" * 2
-    assert bool(re.search(r"NEEDED +libvonk\.so\.\d", shell("objdump -p a.out"))) == shared
+def needs_the_library(shell, program):
+    return bool(re.search(r"NEEDED +libvonk\.so\.\d", shell(f"objdump -p {program}")))
 
 
-def test_a_wholly_static_program(shell):
-    assert shell("cc -static app.c $(pkg-config --static --cflags --libs vonk); ./a.out text") == "3 lines\n"
+def test_pkg_config(shell):
+    [block] = shown("link")
+    shell(block.text)
+    for program in "shared", "static", "alone", "plus":
+        assert shell(f"./{program} text") == "3 lines\n"
+        assert needs_the_library(shell, program) == (program in ("shared", "plus"))
+    for program in "shared", "static", "plus":
+        assert shell(f"vonk submit --master 'local-cluster[2,1,512]' ./{program} text") == "3 lines\n"
 
 
 def test_find_package(shell, prefix, tmp_path):
-    (tmp_path / "CMakeLists.txt").write_text(PROJECT)
+    [project] = shown("find-package")
+    (tmp_path / "CMakeLists.txt").write_text(project.text)
     shell(f"cmake -G Ninja -B out -DCMAKE_PREFIX_PATH={prefix}; ninja -C out")
     assert shell("out/shared text; out/static text") == "3 lines\n" * 2
-    assert "libvonk" not in shell("objdump -p out/static")
+    assert needs_the_library(shell, "out/shared") and not needs_the_library(shell, "out/static")
 
 
 def test_the_command_uses_the_installed_package(shell, prefix, tmp_path):

@@ -4,8 +4,9 @@ import signal
 from collections import Counter
 
 import pytest
+from manual import Reader, shown
 from s3_jobs import ODD_NAMES, PROCESSES, children, copy_command, fail, finish, start, succeed, wait_for
-from s3_server import REGION, environment, minio
+from s3_server import ACCESS_KEY, REGION, SECRET_KEY, environment, minio
 from workloads import BUILD, command, expect_same, parts
 
 OUT = "so rt+ed=100%é"
@@ -65,6 +66,18 @@ def test_a_part_of_several_pieces_and_an_upload_left_by_a_killed_driver(server, 
     server.call("POST", "/data/copied/part-00000", {"uploads": ""})
     succeed(copy_command("text", "s3://data/large", "s3://data/copied", 1), environment(server.port))
     expect_same(saved(server, "copied"), lines[:200_000])
+
+
+def test_the_manuals_example(server, tmp_path):
+    for bucket in "logs", "results":
+        server.call("PUT", f"/{bucket}")
+    for month in "2025-12", "2026-01", "2026-02":
+        server.call("PUT", f"/logs/{month}/day", body=b"rain\n")
+    [block] = shown("s3")
+    keys = {"YOUR_KEY": ACCESS_KEY, "YOUR_SECRET": SECRET_KEY, "eu-west-1": REGION}
+    script = block.filled_in(keys | {"https://minio.example.com:9000": f"http://127.0.0.1:{server.port}"}).text
+    succeed(Reader(tmp_path).words(script), environment(server.port) | {"AWS_SECRET_ACCESS_KEY": "for the page to set"})
+    assert b"".join(server.call("GET", f"/results/{key}") for key in server.keys("results", "words/")) == b"rain\t2\n"
 
 
 def test_a_glob(server, lines, tmp_path):

@@ -3,18 +3,22 @@
 import os
 import re
 import subprocess
+import tarfile
+import zipfile
 
 import pytest
 import real_spark
 from event_logs import Log, serving
+from manual import Reader, shown
 from s3_jobs import succeed
 from s3_mock import MockS3
 from workloads import BUILD, ROOT
 
 DIST = BUILD / "dist"  # from `make wheel`
 TOOLS = BUILD / "conda/wheel-3.11/bin/python"
-# These only show that the sources are complete, so they need not wait for the optimiser.
-FROM_SOURCE = ["--no-build-isolation", "--config-settings", "cmake.build-type=Debug"]
+# An environment sees its base's cloudpickle and build tools, so no index is needed. A build from source only shows
+# that the sources are complete, so it need not wait for the optimiser.
+PIP_SETTINGS = {"PIP_NO_INDEX": "1", "PIP_NO_CACHE_DIR": "1", "SKBUILD_CMAKE_BUILD_TYPE": "Debug"}
 JOB = """
 import sys, pyspark, vonk
 assert vonk.__file__.startswith(sys.prefix), vonk.__file__
@@ -33,10 +37,13 @@ def elsewhere(tmp_path, monkeypatch):
     (tmp_path / "text").write_bytes(TEXT)
 
 
-def install(python, venv, *what):
-    """Returns the command. The environment sees its base's cloudpickle and build tools, so no index is needed."""
+def install(python, venv, what=".", folder=ROOT):
+    """By the manual's command, with `what` in place of its dot. Returns the `vonk` command."""
     subprocess.run([python, "-m", "venv", "--without-pip", "--system-site-packages", venv], check=True)
-    subprocess.run([TOOLS, "-m", "pip", "--python", venv, "install", "--no-index", "--no-cache-dir", *what], check=True)
+    pip = f'pip() {{ {TOOLS} -m pip --python {venv} "$@" --no-build-isolation; }}'
+    [block] = shown("pip")
+    script = block.filled_in({"install .": f"install {what}"}).text
+    subprocess.run(Reader(folder, setup=pip).words(script), env=os.environ | PIP_SETTINGS, check=True)
     return venv / "bin/vonk"
 
 
@@ -45,9 +52,14 @@ def output(*words):
 
 
 @pytest.fixture(scope="module")
-def from_wheel(tmp_path_factory):
-    [wheel] = DIST.glob("vonk-*-manylinux_*.whl")
-    # Not the Python that it was built with.
+def wheel():
+    [path] = DIST.glob("vonk-*-manylinux_*.whl")
+    return path
+
+
+@pytest.fixture(scope="module")
+def from_wheel(wheel, tmp_path_factory):
+    """Not for the Python that it was built with."""
     return install("/usr/bin/python3", tmp_path_factory.mktemp("wheel"), wheel)
 
 
@@ -71,18 +83,31 @@ def test_the_wheel_loads_its_own_libraries(from_wheel, tmp_path):
         assert any(path.startswith(str(from_wheel.parents[1])) for path in paths), (name, paths)
 
 
+def test_the_wheel_has_a_licence_for_each_library(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        names = [os.path.basename(path) for path in archive.namelist()]
+        texts = {os.path.basename(path): archive.read(path) for path in archive.namelist() if "/licenses/" in path}
+    index = [row.split("\t") for row in texts["INDEX.tsv"].decode().splitlines()[1:]]
+    carried = {re.sub(r"-[0-9a-f]{8}\.", ".", name) for name in names if re.match(r"lib.*\.so", name)}
+    assert {"libzmq.so.5", "libstdc++.a"} | carried <= {library for library, _, _ in index}
+    assert all(b"copyright" in texts[licence].lower() for _, licence, _ in index)
+    assert b"Apache License" in texts["LICENSE"] and b"LESSER GENERAL PUBLIC" in texts["LGPL-2.1"]
+
+
 def test_the_sdist(tmp_path):
     [sdist] = DIST.glob("vonk-*.tar.gz")
-    assert output(install(TOOLS, tmp_path / "venv", *FROM_SOURCE, sdist), "submit", "job.py", "text") == COUNTS
-
-
-def test_a_git_url(tmp_path):
-    vonk = install(TOOLS, tmp_path / "venv", *FROM_SOURCE, f"git+{ROOT.as_uri()}")
+    with tarfile.open(sdist) as archive:
+        archive.extractall(tmp_path)
+    vonk = install(TOOLS, tmp_path / "venv", folder=tmp_path / sdist.name.removesuffix(".tar.gz"))
     assert output(vonk, "submit", "job.py", "text") == COUNTS
 
 
-def test_a_real_pyspark_is_left_alone(dist, tmp_path):
-    [wheel] = dist.glob("vonk-*-manylinux_*.whl")
+def test_a_git_url(tmp_path):
+    vonk = install(TOOLS, tmp_path / "venv", f"git+{ROOT.as_uri()}")
+    assert output(vonk, "submit", "job.py", "text") == COUNTS
+
+
+def test_a_real_pyspark_is_left_alone(wheel, tmp_path):
     vonk = install(real_spark.PYTHON, tmp_path / "venv", wheel)
     assert output(vonk, "submit", "job.py", "text") == COUNTS
     installed = {path.name.split("-")[0].split(".")[0] for path in tmp_path.glob("venv/lib/*/site-packages/*")}

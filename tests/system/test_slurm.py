@@ -9,12 +9,13 @@ from pathlib import Path
 
 import pytest
 from inputs import input_file
+from manual import Reader, shown
 from namespaces import Host
 from process import MIB, children, resident_in_tree
 from remote import EVERY_RECORD_ONCE, MISHAPS, VONK, finish
 from running import started, wait_until
 from word_count import WordCount
-from workloads import BUILD, check, command, options, parts, random_texts, run
+from workloads import BUILD, check, command, options, parts, random_texts, run, wordcount
 
 CONFIGURATION = """
 ClusterName=test
@@ -38,7 +39,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
 DefMemPerCPU=500
 NodeName=n[1-3] NodeHostname=localhost NodeAddr=127.0.0.1 Port=[17001-17003] CPUs=4 RealMemory=4000
-PartitionName=all Nodes=ALL Default=YES State=UP
+PartitionName=short Nodes=ALL Default=YES State=UP
 """
 
 # Slurm resolves no address on a host that has only 127.0.0.1.
@@ -139,6 +140,23 @@ def test_a_batch_job_uses_all_of_its_allocation(slurm, tmp_path):
         assert finish(batch)[0] == 0
     assert log.read_text() == "map\n" * 6
     count.check()
+    expect_nothing_left(slurm)
+
+
+def test_the_manuals_command(slurm, tmp_path):
+    (tmp_path / "orders.csv").write_text("1,10\n2,20\n")
+    (tmp_path / "customers.csv").write_text("2,7\n")
+    Reader(tmp_path, inside=slurm.inside).follow(*shown("slurm-submit"))
+    assert b"".join(parts(tmp_path / "joined")) == b"2,20,7\n"
+    expect_nothing_left(slurm)
+
+
+def test_the_manuals_batch_script(slurm, tmp_path):
+    [script] = shown("slurm-batch")
+    (tmp_path / "job.sh").write_text(script.text)
+    (tmp_path / "books").write_bytes(text := b"to be or not to be\n")
+    Reader(tmp_path, inside=slurm.inside).type("sbatch --wait job.sh")
+    assert sorted(b"".join(parts(tmp_path / "counts")).splitlines()) == sorted(wordcount(text))
     expect_nothing_left(slurm)
 
 

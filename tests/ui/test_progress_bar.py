@@ -13,6 +13,7 @@ import termios
 import pyte
 import pytest
 from event_logs import VONK
+from manual import shown
 from workloads import BUILD
 
 HELD = BUILD / "tests" / "ui" / "programs" / "held"
@@ -73,6 +74,20 @@ def test_output_and_the_bar_never_meet():
         terminal.await_line(f"line {number}")
     assert terminal.finish() == 0
     assert terminal.lines() == [*(f"half a line {n}" for n in range(4, ROWS + 2)), "counted 4", ""]
+
+
+def test_it_looks_as_the_manual_shows(tmp_path):
+    held_at_40 = "import pyspark, time\npyspark.SparkContext('local').range(100, numSlices=100)"
+    held_at_40 += ".map(lambda n: time.sleep(0.005 if n < 40 else 600)).count()"
+    (tmp_path / "app.py").write_text("\n" * 10 + held_at_40)
+    [block] = shown("progress-bar")
+    bar, _rate, _time_left = map(re.escape, block.text.rsplit(", ", 2))
+    terminal = Terminal([VONK, "submit", tmp_path / "app.py"], columns=120)
+    terminal.await_line(" 40/100")
+    line = terminal.lines()[-1]
+    terminal.process.terminate()
+    terminal.finish()
+    assert re.fullmatch(rf"{bar}, [\d.]+/s, (\d+:\d\d left|1 running)", line)
 
 
 def test_it_fits_a_narrow_terminal():
