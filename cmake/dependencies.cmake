@@ -54,7 +54,7 @@ find_package(BZip2) # Debian ships no pkg-config file for it
 if(NOT BZIP2_FOUND)
   list(APPEND missing libbz2-dev)
 endif()
-vonk_find_modules(LIBS libxxhash=libxxhash-dev zlib=zlib1g-dev liblzma=liblzma-dev
+vonk_find_modules(LIBS libxxhash=libxxhash-dev libisal=libisal-dev liblzma=liblzma-dev
                   libzstd=libzstd-dev jansson=libjansson-dev expat=libexpat1-dev)
 vonk_find_modules(LAZY libzmq=libzmq3-dev libcurl=libcurl4-openssl-dev libmicrohttpd=libmicrohttpd-dev)
 if(VONK_TESTS)

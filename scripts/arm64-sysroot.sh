@@ -4,7 +4,7 @@
 set -eu
 
 folder=$(realpath -m "$1")
-packages=$("$(dirname "$0")/install-packages.sh" list | grep -E '^(lib|zlib).*-dev$' | xargs)
+packages=$("$(dirname "$0")/install-packages.sh" list | grep -E '^lib.*-dev$' | xargs)
 [ "$(cat "$folder/packages.txt" 2>/dev/null)" != "$packages" ] || exit 0
 
 mkdir -p "$folder/apt/lists/partial" "$folder/apt/archives/partial"

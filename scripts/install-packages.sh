@@ -3,7 +3,7 @@
 # `list` only names those of the build.
 set -eu
 
-build="gcc g++ cmake ninja-build pkg-config libxxhash-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev
+build="gcc g++ cmake ninja-build pkg-config libxxhash-dev libisal-dev libbz2-dev liblzma-dev libzstd-dev
        libjansson-dev libexpat1-dev libzmq3-dev libcurl4-openssl-dev libmicrohttpd-dev libcmocka-dev
        python3 python3-dev python3-cloudpickle"
 case "${1:-}" in

@@ -1,10 +1,9 @@
 #include "io/compression.h"
 
-#define ZLIB_CONST
 #include <bzlib.h>
+#include <isa-l/igzip_lib.h>
 #include <lzma.h>
 #include <stdlib.h>
-#include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -12,12 +11,25 @@
 
 typedef enum { GOING, ENDED, NO_MEMORY, DAMAGED } outcome;
 
+typedef struct {
+    struct inflate_state state;
+    /* isal_inflate loses its place in a header that spans two steps, so that is read apart. */
+    struct isal_gzip_header header;
+    bool past_header;
+} gzip_reader;
+
+typedef struct {
+    struct isal_zstream stream;
+    uint8_t workspace[ISAL_DEF_LVL3_DEFAULT];
+} gzip_writer;
+
 struct vonk_coder {
     const struct library *library;
     bool compresses;
     const char *complaint; /* the library's own words, if it has any */
     union {
-        z_stream gzip;
+        gzip_reader *gzip_reader;
+        gzip_writer *gzip_writer;
         bz_stream bzip2;
         lzma_stream xz;
         ZSTD_CCtx *zstd_writer;
@@ -32,27 +44,57 @@ static void advance(vonk_flow *flow, size_t in_left, size_t room_left) {
 }
 
 static bool gzip_start(vonk_coder *coder) {
-    enum { GZIP_WRAPPER = 16, MEMORY_LEVEL = 8 };
-    if (!coder->compresses) return inflateInit2(&coder->gzip, MAX_WBITS + GZIP_WRAPPER) == Z_OK;
-    return deflateInit2(&coder->gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER, MEMORY_LEVEL,
-                        Z_DEFAULT_STRATEGY) == Z_OK;
+    if (coder->compresses) {
+        gzip_writer *writer = coder->gzip_writer = calloc(1, sizeof *writer);
+        if (!writer) return false;
+        isal_deflate_init(&writer->stream);
+        writer->stream.gzip_flag = IGZIP_GZIP;
+        writer->stream.level = 3; /* below this, the bytes can depend on the stream's address */
+        writer->stream.level_buf = writer->workspace;
+        writer->stream.level_buf_size = sizeof writer->workspace;
+        return true;
+    }
+    gzip_reader *reader = coder->gzip_reader = malloc(sizeof *reader);
+    if (!reader) return false;
+    isal_inflate_init(&reader->state);
+    reader->state.crc_flag = ISAL_GZIP_NO_HDR_VER; /* it still checks the trailer */
+    reader->header = (struct isal_gzip_header){0};
+    reader->past_header = false;
+    return true;
+}
+
+static outcome gzip_compress(struct isal_zstream *stream, vonk_flow *flow) {
+    stream->next_in = (uint8_t *)flow->in.at;
+    stream->avail_in = (uint32_t)flow->in.len;
+    stream->next_out = (uint8_t *)flow->out;
+    stream->avail_out = (uint32_t)flow->room;
+    stream->end_of_stream = flow->last;
+    int code = isal_deflate(stream);
+    advance(flow, stream->avail_in, stream->avail_out);
+    if (code != COMP_OK) return DAMAGED;
+    return stream->internal_state.state == ZSTATE_END ? ENDED : GOING;
 }
 
 static outcome gzip_step(vonk_coder *coder, vonk_flow *flow) {
-    z_stream *stream = &coder->gzip;
-    stream->next_in = (const Bytef *)flow->in.at;
-    stream->avail_in = (uInt)flow->in.len;
-    stream->next_out = (Bytef *)flow->out;
-    stream->avail_out = (uInt)flow->room;
-    int code = coder->compresses ? deflate(stream, flow->last ? Z_FINISH : Z_NO_FLUSH) : inflate(stream, Z_NO_FLUSH);
-    advance(flow, stream->avail_in, stream->avail_out);
-    coder->complaint = stream->msg;
-    if (code == Z_OK || code == Z_BUF_ERROR) return GOING;
-    if (code == Z_STREAM_END) return ENDED;
-    return code == Z_MEM_ERROR ? NO_MEMORY : DAMAGED;
+    if (coder->compresses) return gzip_compress(&coder->gzip_writer->stream, flow);
+    gzip_reader *reader = coder->gzip_reader;
+    struct inflate_state *state = &reader->state;
+    state->next_in = (uint8_t *)flow->in.at;
+    state->avail_in = (uint32_t)flow->in.len;
+    state->next_out = (uint8_t *)flow->out;
+    state->avail_out = (uint32_t)flow->room;
+    int code = reader->past_header ? ISAL_DECOMP_OK : isal_read_gzip_header(state, &reader->header);
+    reader->past_header = code == ISAL_DECOMP_OK;
+    if (reader->past_header) code = isal_inflate(state);
+    advance(flow, state->avail_in, state->avail_out);
+    if (code == ISAL_INCORRECT_CHECKSUM) coder->complaint = "a checksum is wrong";
+    if (code != ISAL_DECOMP_OK && code != ISAL_END_INPUT) return DAMAGED;
+    return state->block_state == ISAL_BLOCK_FINISH ? ENDED : GOING;
 }
 
-static void gzip_end(vonk_coder *coder) { (coder->compresses ? deflateEnd : inflateEnd)(&coder->gzip); }
+static void gzip_end(vonk_coder *coder) {
+    free(coder->compresses ? (void *)coder->gzip_writer : (void *)coder->gzip_reader);
+}
 
 static bool bzip2_start(vonk_coder *coder) {
     bz_stream *stream = &coder->bzip2;

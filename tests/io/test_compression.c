@@ -64,6 +64,20 @@ static void streams_may_be_concatenated(void **state) {
     }
 }
 
+/* With every optional field: extra bytes, a name, a comment and the header's own checksum. */
+static void a_gzip_header_may_span_reads(void **state) {
+    (void)state;
+    const vonk_str member = BYTES("\x1F\x8B\x08\x1E\x00\x00\x00\x00\x00\x03\x06\x00\x58\x59\x02\x00\x7A\x7A\x69\x6E"
+                                  "\x00\x6E\x6F\x74\x65\x00\xC1\xC9\xCB\xCF\x4B\xE5\x02\x00\x9F\xA8\x17\xF8\x04\x00"
+                                  "\x00\x00");
+    vonk_wire_out twice = {0};
+    for (int i = 0; i < 2; i++) vonk_wire_put_raw(&twice, member.at, member.len);
+    put_file("in.gz", as_str(twice));
+    for (the.transfer_bytes = 1; the.transfer_bytes <= twice.len; the.transfer_bytes++)
+        assert_reads((vonk_input_config){.path = "in.gz"}, BYTES("one|one|"));
+    free(twice.at);
+}
+
 static void damage_never_passes(void **state) {
     (void)state;
     const vonk_str lines[] = {BYTES("a line of text"), BYTES("a line of text again")};
@@ -92,6 +106,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         FILE_TEST(saved_text_reads_back),
         FILE_TEST(streams_may_be_concatenated),
+        FILE_TEST(a_gzip_header_may_span_reads),
         FILE_TEST(damage_never_passes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
