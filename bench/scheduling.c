@@ -37,6 +37,26 @@ static void two_stages(vonk_ctx *ctx) {
     printf("%.0f µs\n", (now_seconds() - start) / jobs * 1e6);
 }
 
+static void tiny_jobs(vonk_ctx *ctx) {
+    vonk_rdd *few = pairs(ctx, FEW, 2);
+    double start = now_seconds();
+    for (int job = 0; job < MANY; job++) expect_count(few, FEW);
+    printf("%.1f µs\n", (now_seconds() - start) / MANY * 1e6);
+}
+
+/* As an iterative program does, to see whether it has converged. */
+static void action_each_round(vonk_ctx *ctx) {
+    vonk_marker mark = vonk_mark(ctx);
+    double start = now_seconds();
+    vonk_rdd *rdd = pairs(ctx, FEW, 2);
+    for (int round = 0; round < MANY / 2; round++) {
+        rdd = vonk_repartition(rdd, 2);
+        vonk_release_since(mark, rdd);
+        expect_count(rdd, FEW);
+    }
+    printf("%.2f s\n", now_seconds() - start);
+}
+
 static void chained_shuffles(vonk_ctx *ctx) {
     vonk_marker mark = vonk_mark(ctx);
     double start = now_seconds();
@@ -58,6 +78,8 @@ static const struct {
     void (*run)(vonk_ctx *ctx);
 } tests[] = {{"empty-tasks", empty_tasks},
              {"two-stages", two_stages},
+             {"tiny-jobs", tiny_jobs},
+             {"action-each-round", action_each_round},
              {"chained-shuffles", chained_shuffles},
              {"wide-shuffle", wide_shuffle}};
 
@@ -70,5 +92,6 @@ int main(int argc, char **argv) {
         vonk_stop(ctx);
         return 0;
     }
-    return vonk_usage(ctx, "scheduling empty-tasks|two-stages|chained-shuffles|wide-shuffle");
+    return vonk_usage(ctx,
+                      "scheduling empty-tasks|two-stages|tiny-jobs|action-each-round|chained-shuffles|wide-shuffle");
 }

@@ -36,6 +36,8 @@ typedef struct {
     int32_t (*locate_cached)(void *owner, int64_t node_id, int32_t partition);
     /* None will be added from now on. */
     void (*no_more_executors)(void *owner, const char *why);
+    /* May be NULL. This thread of the driver's process is about to run a task. */
+    void (*task_starting)(void *owner);
 } vonk_backend_events;
 
 typedef struct vonk_backend vonk_backend;

@@ -116,6 +116,10 @@ static void pass_report(vonk_wire *wire, vonk_task_report *report, vonk_memory *
     VONK_PASS_ANY(wire, report->input_bytes);
     VONK_PASS_ANY(wire, report->shuffle_bytes);
     VONK_PASS_ANY(wire, report->shuffle_read_bytes);
+    VONK_PASS_ANY(wire, report->shuffle_read_segments);
+    VONK_PASS_ANY(wire, report->remote.bytes);
+    VONK_PASS_ANY(wire, report->remote.segments);
+    VONK_PASS_ANY(wire, report->remote.wait_ms);
     VONK_PASS_ANY(wire, report->spilled_bytes);
     VONK_PASS_ANY(wire, report->checksum);
     PASS_LENGTH(wire, report, partition_bytes);

@@ -86,6 +86,7 @@ static void *run_tasks(void *argument) {
     if (self->config.on_thread_start) self->config.on_thread_start();
     for (vonk_launch *launch; (launch = reporter.next ? reporter.next : wait_for_work(self));) {
         vonk_task_report report;
+        if (self->backend.events.task_starting) self->backend.events.task_starting(self->backend.events.owner);
         int64_t start_ms = self->config.times_tasks ? vonk_now_ms() : 0;
         if (!vonk_task_run(&self->host, &launch->spec, &report) && self->config.times_tasks)
             report.brief = vonk_now_ms() - start_ms <= BRIEF_MS;

@@ -1,6 +1,7 @@
 /* Fetching shuffle output and cached partitions from other executors, on a task's thread. */
 #include <inttypes.h>
 
+#include "base/thread.h"
 #include "base/util.h"
 #include "cluster/transfer.h"
 #include "cluster/worker.h"
@@ -215,7 +216,9 @@ vonk_status vonk_worker_read_shuffle(const vonk_host *host, const vonk_task_spec
     vonk_locations *locations = locate(task, shuffle->id, failure, err);
     if (!locations) return err->status;
     fetch self = {task, {.id = shuffle->id, .partition = partition, .version = locations->version}, .err = err};
+    int64_t start_ms = vonk_now_ms();
     vonk_status status = fetch_with_retries(&self, locations);
+    if (!status) vonk_count_remote_read(&self.segments, vonk_now_ms() - start_ms);
     if (!status) status = read_own(&self, locations);
     if (!status) sort_by_map(&self.segments, partition);
     if (!status && !vonk_segments_add_all(out, &self.segments)) status = vonk_error_nomem(err);

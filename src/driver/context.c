@@ -102,8 +102,7 @@ static vonk_status start_parts(vonk_ctx *ctx, vonk_error *err) {
     if (settings->checkpoint_dir && vonk_set_checkpoint_dir(ctx, settings->checkpoint_dir, err)) return err->status;
     if (settings->console_progress) ctx->progress_bar = vonk_progress_bar_create();
     if (settings->event_log) {
-        if (!(ctx->event_log = vonk_event_log_open(settings, ctx->app_id, !vonk_has_fleet(ctx), err)))
-            return err->status;
+        if (!(ctx->event_log = vonk_event_log_open(ctx, err))) return err->status;
         vonk_signals_watch(ctx);
     }
     return ctx->backend->class->start(ctx->backend, err);

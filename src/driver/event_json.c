@@ -3,156 +3,237 @@
 #include "driver/job.h"
 #include "driver/tasks.h"
 
-typedef json_int_t big; /* what json_pack's "I" takes */
+#define EVENT(name) "{\"Event\":\"SparkListener" name "\""
+#define ADD VONK_TAPE_ADD
 
-/* The length of the UTF-8 sequence at `c`, or 0 if there is none. */
-static size_t sequence_bytes(const unsigned char *c) {
-    if (*c < 0x80) return 1;
-    size_t len = *c < 0xC2 || *c > 0xF4 ? 0 : *c < 0xE0 ? 2 : *c < 0xF0 ? 3 : 4;
-    for (size_t i = 1; i < len; i++)
-        if ((c[i] & 0xC0) != 0x80) return 0;
-    bool overlong = (*c == 0xE0 && c[1] < 0xA0) || (*c == 0xF0 && c[1] < 0x90);
-    bool no_character = (*c == 0xED && c[1] >= 0xA0) || (*c == 0xF4 && c[1] >= 0x90);
-    return overlong || no_character ? 0 : len;
-}
+static int64_t now(const vonk_event_notes *notes) { return notes->epoch_ms + vonk_now_ms(); }
 
-json_t *vonk_json_text(const char *text) {
-    json_t *string = json_string(text ? text : "");
-    char *mended = string || !text ? NULL : malloc(3 * strlen(text) + 1), *end = mended;
-    if (!mended) return string;
-    for (size_t len = 0; *text; text += vonk_max(len, 1)) {
-        len = sequence_bytes((const unsigned char *)text);
-        end = len ? mempcpy(end, text, len) : mempcpy(end, "\xEF\xBF\xBD", 3);
-    }
-    string = json_stringn(mended, (size_t)(end - mended));
-    free(mended);
-    return string;
-}
-
-/* These take over both references, and return the container, or NULL if anything is missing. */
-static json_t *unless(bool failed, json_t *container) {
-    if (failed) json_decref(container);
-    return failed ? NULL : container;
-}
-static json_t *with(json_t *object, const char *key, json_t *value) {
-    return unless(json_object_set_new(object, key, value), object);
-}
-static json_t *append(json_t *array, json_t *value) { return unless(json_array_append_new(array, value), array); }
-
-static int put_text(const char *text, size_t len, void *out) {
-    vonk_wire_put_raw(out, text, len);
-    return 0;
-}
-
-void vonk_json_put(json_t *value, vonk_wire_out *out) {
-    if (!value || json_dump_callback(value, put_text, out, JSON_COMPACT)) out->failed = true;
-    json_decref(value);
-}
-
-json_t *vonk_json_properties(const vonk_properties *properties) {
-    json_t *object = json_object();
+/* The values of keys that look like secrets are left out. */
+static void add_properties(vonk_json_tape *tape, const vonk_properties *properties) {
     for (size_t i = 0; i < properties->len; i++) {
-        const vonk_property *property = &properties->at[i];
-        json_t *key = vonk_json_text(property->key);
-        object = with(object, json_string_value(key), vonk_json_text(vonk_redacted(*property)));
-        json_decref(key);
+        vonk_tape_text(tape, i ? "," : "", properties->at[i].key);
+        vonk_tape_text(tape, ":", vonk_redacted(properties->at[i]));
     }
-    return object;
 }
 
-json_t *vonk_json_executor_id(int32_t executor, bool local) {
-    return local ? json_string("driver") : json_sprintf("%d", executor);
+static void add_ids(vonk_json_tape *tape, const int64_t *ids, size_t count) {
+    for (size_t i = 0; i < count; i++) ADD(tape, i ? ",#" : "#", ids[i]);
 }
 
-static json_t *ids(const int64_t *at, size_t count) {
-    json_t *array = json_array();
-    for (size_t i = 0; i < count; i++) array = append(array, json_integer(at[i]));
-    return array;
+static void add_executor_id(vonk_event_notes *notes, int32_t executor) {
+    if (notes->local)
+        vonk_tape_put(&notes->tape, ",\"Executor ID\":\"driver\"");
+    else
+        ADD(&notes->tape, ",\"Executor ID\":\"#\"", executor);
 }
 
-static json_t *rdd_info(const vonk_sched *sched, const vonk_node *node) {
-    json_t *parents = json_array();
+/* ---- The application and its executors ---- */
+
+void vonk_note_application_start(vonk_event_notes *notes, const vonk_settings *settings, const char *app_id) {
+    vonk_json_tape *tape = &notes->tape;
+    const char *user = getenv("USER");
+    vonk_tape_put(tape, EVENT("LogStart") ",\"Spark Version\":\"4.1.2\"}\n"); /* the version of the format */
+    vonk_tape_put(tape, EVENT("EnvironmentUpdate") ",\"JVM Information\":{},\"Spark Properties\":{");
+    add_properties(tape, &settings->given);
+    vonk_tape_put(tape, "},\"System Properties\":{},\"Classpath Entries\":{}}\n");
+    vonk_tape_text(tape, EVENT("ApplicationStart") ",\"App Name\":", settings->app_name);
+    vonk_tape_text(tape, ",\"App ID\":", app_id);
+    vonk_tape_text(tape, ",\"User\":", user ? user : "unknown");
+    ADD(tape, ",\"Timestamp\":#}\n", now(notes));
+}
+
+void vonk_note_application_end(vonk_event_notes *notes) {
+    ADD(&notes->tape, EVENT("ApplicationEnd") ",\"Timestamp\":#}\n", now(notes));
+}
+
+void vonk_note_executor(vonk_event_notes *notes, const vonk_event_executor *executor, bool added) {
+    vonk_json_tape *tape = &notes->tape;
+    vonk_tape_put(tape, added ? EVENT("ExecutorAdded") : EVENT("ExecutorRemoved"));
+    add_executor_id(notes, executor->id);
+    if (added) {
+        vonk_tape_text(tape, ",\"Executor Info\":{\"Host\":", executor->host);
+        ADD(tape, ",\"Total Cores\":#,\"Log Urls\":{}}", executor->cores);
+    } else {
+        vonk_tape_text(tape, ",\"Removed Reason\":", executor->message);
+    }
+    ADD(tape, ",\"Timestamp\":#}\n", now(notes));
+}
+
+/* ---- Jobs and stages ---- */
+
+static void add_rdd(vonk_json_tape *tape, const vonk_sched *sched, const vonk_node *node, bool first) {
+    static const char *const levels[] = {
+        [VONK_KEEP_NOTHING] = "\"Use Disk\":false,\"Use Memory\":false}}",
+        [VONK_KEEP_IN_MEMORY] = "\"Use Disk\":true,\"Use Memory\":true}}",
+        [VONK_KEEP_ON_DISK] = "\"Use Disk\":true,\"Use Memory\":false}}",
+    };
+    vonk_tape_text(tape, first ? "{\"Name\":" : ",{\"Name\":", node->site.name);
+    vonk_tape_site(tape, ",\"Callsite\":", node->site);
+    ADD(tape, ",\"RDD ID\":#,\"Parent IDs\":[", node->id);
     for (size_t i = 0; !node->checkpoint && i < node->dep_count; i++)
-        parents = append(parents, json_integer(vonk_dep_node(&node->deps[i])->id));
+        ADD(tape, i ? ",#" : "#", vonk_dep_node(&node->deps[i])->id);
     vonk_keep keep = node->keep;
     vonk_sched_cache_size cached = vonk_sched_cached_size(sched, node->id);
-    bool on_disk = keep == VONK_KEEP_ON_DISK;
-    return json_pack("{sI ss so so si si sI sI s{sb sb sb si}}", "RDD ID", (big)node->id, "Name", node->site.name,
-                     "Callsite", vonk_json_text(vonk_site_describe(node->site).text), "Parent IDs", parents,
-                     "Number of Partitions", node->partitions, "Number of Cached Partitions", cached.partitions,
-                     "Memory Size", (big)(on_disk ? 0 : cached.bytes), "Disk Size", (big)(on_disk ? cached.bytes : 0),
-                     "Storage Level", "Use Disk", keep != VONK_KEEP_NOTHING, "Use Memory", keep == VONK_KEEP_IN_MEMORY,
-                     "Deserialized", false, "Replication", 1);
+    int64_t bytes = (int64_t)cached.bytes, on_disk = keep == VONK_KEEP_ON_DISK ? bytes : 0;
+    ADD(tape,
+        "],\"Number of Partitions\":#,\"Number of Cached Partitions\":#,\"Memory Size\":#,\"Disk Size\":#,"
+        "\"Storage Level\":{\"Deserialized\":false,\"Replication\":1,",
+        node->partitions, cached.partitions, bytes - on_disk, on_disk);
+    vonk_tape_put(tape, levels[keep]);
 }
 
-/* `attempt` is NULL in a job's list of stages. */
-static json_t *stage_info(const vonk_event_source *source, int64_t id, const vonk_attempt_info *attempt) {
+/* Leaves the object open. `attempt` is NULL in a job's list of stages. */
+static void add_stage(vonk_json_tape *tape, vonk_sched *sched, int64_t id, const vonk_attempt_info *attempt) {
     vonk_sched_stage_info stage;
-    if (!vonk_sched_describe_stage(source->sched, id, &stage)) return NULL;
-    json_t *rdds = json_array();
-    for (size_t i = 0; i < stage.node_count; i++) rdds = append(rdds, rdd_info(source->sched, stage.nodes[i]));
-    json_t *info =
-        json_pack("{sI si so si so so}", "Stage ID", (big)id, "Stage Attempt ID", attempt ? attempt->number : 0,
-                  "Stage Name", vonk_json_text(vonk_site_describe(vonk_stage_site(stage.shuffle, stage.job)).text),
-                  "Number of Tasks", attempt ? attempt->task_count : stage.partitions, "Parent IDs",
-                  ids(stage.parent_ids, stage.parent_count), "RDD Info", rdds);
+    if (!vonk_sched_describe_stage(sched, id, &stage)) {
+        tape->failed = true;
+        return;
+    }
+    vonk_tape_site(tape, "{\"Stage Name\":", vonk_stage_site(stage.shuffle, stage.job));
+    ADD(tape, ",\"Stage ID\":#,\"Stage Attempt ID\":#,\"Number of Tasks\":#,\"Parent IDs\":[", id,
+        attempt ? attempt->number : 0, attempt ? attempt->task_count : stage.partitions);
+    add_ids(tape, stage.parent_ids, stage.parent_count);
+    vonk_tape_put(tape, "],\"RDD Info\":[");
+    for (size_t i = 0; i < stage.node_count; i++) add_rdd(tape, sched, stage.nodes[i], !i);
     const vonk_job *job = stage.job;
-    if (stage.shuffle ? stage.shuffle->engine_pass : job->engine_pass) info = with(info, "Engine Pass", json_true());
-    return attempt ? with(info, "Submission Time", json_integer(source->epoch_ms + attempt->submitted_ms)) : info;
+    bool engine_pass = stage.shuffle ? stage.shuffle->engine_pass : job->engine_pass;
+    vonk_tape_put(tape, engine_pass ? "],\"Engine Pass\":true" : "]");
 }
 
-static json_t *job_start(const vonk_event_source *source, const vonk_sched_record *record) {
-    json_t *stages = json_array();
-    for (size_t i = 0; i < record->stage_count; i++)
-        stages = append(stages, stage_info(source, record->stage_ids[i], NULL));
-    return json_pack("{ss sI sI so so so}", "Event", "SparkListenerJobStart", "Job ID", (big)record->job_id,
-                     "Submission Time", (big)source->epoch_ms + record->time_ms, "Stage Infos", stages, "Stage IDs",
-                     ids(record->stage_ids, record->stage_count), "Properties",
-                     vonk_json_properties(&((const vonk_job *)record->job)->properties));
+static void note_job_start(vonk_event_notes *notes, vonk_sched *sched, const vonk_sched_record *record) {
+    vonk_json_tape *tape = &notes->tape;
+    ADD(tape, EVENT("JobStart") ",\"Job ID\":#,\"Submission Time\":#,\"Stage Infos\":[", record->job_id,
+        notes->epoch_ms + record->time_ms);
+    for (size_t i = 0; i < record->stage_count; i++) {
+        add_stage(tape, sched, record->stage_ids[i], NULL);
+        vonk_tape_put(tape, i + 1 < record->stage_count ? "}," : "}");
+    }
+    vonk_tape_put(tape, "],\"Stage IDs\":[");
+    add_ids(tape, record->stage_ids, record->stage_count);
+    vonk_tape_put(tape, "],\"Properties\":{");
+    add_properties(tape, &((const vonk_job *)record->job)->properties);
+    vonk_tape_put(tape, "}}\n");
 }
 
-static json_t *job_end(const vonk_event_source *source, const vonk_sched_record *record) {
-    json_t *result = record->status ? json_pack("{ss s{so s[]}}", "Result", "JobFailed", "Exception", "Message",
-                                                vonk_json_text(record->message), "Stack Trace")
-                                    : json_pack("{ss}", "Result", "JobSucceeded");
-    return json_pack("{ss sI sI so}", "Event", "SparkListenerJobEnd", "Job ID", (big)record->job_id, "Completion Time",
-                     (big)source->epoch_ms + record->time_ms, "Job Result", result);
+static void note_job_end(vonk_event_notes *notes, const vonk_sched_record *record) {
+    vonk_json_tape *tape = &notes->tape;
+    ADD(tape, EVENT("JobEnd") ",\"Job ID\":#,\"Completion Time\":#,\"Job Result\":{\"Result\":", record->job_id,
+        notes->epoch_ms + record->time_ms);
+    if (record->status) vonk_tape_text(tape, "\"JobFailed\",\"Exception\":{\"Message\":", record->message);
+    vonk_tape_put(tape, record->status ? ",\"Stack Trace\":[]}}}\n" : "\"JobSucceeded\"}}\n");
 }
 
-static json_t *stage_event(const vonk_event_source *source, const vonk_sched_record *record) {
-    json_t *info = stage_info(source, record->stage_id, record->attempt);
-    bool ends = record->kind == VONK_LOG_STAGE_COMPLETED;
-    if (ends) info = with(info, "Completion Time", json_integer(source->epoch_ms + record->time_ms));
-    if (ends && record->status) info = with(info, "Failure Reason", vonk_json_text(record->message));
-    return json_pack("{ss so}", "Event", ends ? "SparkListenerStageCompleted" : "SparkListenerStageSubmitted",
-                     "Stage Info", info);
+static void note_stage(vonk_event_notes *notes, vonk_sched *sched, const vonk_sched_record *record, bool ends) {
+    vonk_json_tape *tape = &notes->tape;
+    vonk_tape_put(tape, ends ? EVENT("StageCompleted") ",\"Stage Info\":" : EVENT("StageSubmitted") ",\"Stage Info\":");
+    add_stage(tape, sched, record->stage_id, record->attempt);
+    if (ends) ADD(tape, ",\"Completion Time\":#", notes->epoch_ms + record->time_ms);
+    if (ends && record->status) vonk_tape_text(tape, ",\"Failure Reason\":", record->message);
+    ADD(tape, ",\"Submission Time\":#}}\n", notes->epoch_ms + record->attempt->submitted_ms);
 }
 
-json_t *vonk_json_task_failure(const vonk_event_source *source, const vonk_sched_record *record) {
+/* ---- Tasks ---- */
+
+/* Leaves the event and its task info open. */
+static void add_task(vonk_event_notes *notes, const vonk_sched_record *record, int64_t finish_ms) {
+    static const char *const localities[] = {
+        [VONK_PROCESS_LOCAL] = ",\"Locality\":\"PROCESS_LOCAL\",\"Host\":",
+        [VONK_NODE_LOCAL] = ",\"Locality\":\"NODE_LOCAL\",\"Host\":",
+        [VONK_NO_PREF] = ",\"Locality\":\"NO_PREF\",\"Host\":",
+        [VONK_ANY_LOCALITY] = ",\"Locality\":\"ANY\",\"Host\":",
+    };
+    const vonk_task_info *task = record->task;
+    ADD(&notes->tape,
+        ",\"Stage ID\":#,\"Stage Attempt ID\":#,\"Task Info\":{\"Task ID\":#,\"Index\":#,\"Attempt\":#,"
+        "\"Partition ID\":#,\"Launch Time\":#,\"Getting Result Time\":0,\"Finish Time\":#",
+        record->stage_id, record->attempt->number, task->id, task->index, task->number, task->partition,
+        notes->epoch_ms + task->launched_ms, finish_ms);
+    add_executor_id(notes, task->executor);
+    vonk_tape_text(&notes->tape, localities[task->locality], task->host);
+    if (task->speculative) vonk_tape_put(&notes->tape, ",\"Speculative\":true");
+}
+
+/* "Result Records" is vonk's own: Spark has no field for the records that an action read. */
+static void add_metrics(vonk_json_tape *tape, const vonk_sched_record *record) {
+    const vonk_task_report *report = record->end->report;
+    bool is_map = record->attempt->shuffle;
+    ADD(tape,
+        "{\"Reason\":\"Success\"},\"Task Metrics\":{\"Executor Deserialize Time\":0,\"Executor Run Time\":#,"
+        "\"Result Size\":#,\"JVM GC Time\":0,\"Result Serialization Time\":0,\"Memory Bytes Spilled\":#,"
+        "\"Disk Bytes Spilled\":#",
+        record->time_ms - record->task->launched_ms, is_map ? 0 : record->end->bytes, report->spilled_bytes,
+        report->spilled_bytes);
+    if (report->input_records)
+        ADD(tape, ",\"Input Metrics\":{\"Bytes Read\":#,\"Records Read\":#}", report->input_bytes,
+            report->input_records);
+    if (report->shuffle_read_bytes)
+        ADD(tape,
+            ",\"Shuffle Read Metrics\":{\"Remote Blocks Fetched\":#,\"Local Blocks Fetched\":#,\"Fetch Wait Time\":#,"
+            "\"Remote Bytes Read\":#,\"Local Bytes Read\":#}",
+            report->remote.segments, report->shuffle_read_segments - report->remote.segments, report->remote.wait_ms,
+            report->remote.bytes, report->shuffle_read_bytes - report->remote.bytes);
+    if (is_map)
+        ADD(tape,
+            ",\"Shuffle Write Metrics\":{\"Shuffle Bytes Written\":#,\"Shuffle Write Time\":0,"
+            "\"Shuffle Records Written\":#}",
+            report->shuffle_bytes, report->records);
+    else
+        ADD(tape, ",\"Result Records\":#", report->records);
+}
+
+/* Leaves its last object open, as add_metrics does. */
+static void add_failure(vonk_event_notes *notes, const vonk_sched_record *record) {
+    vonk_json_tape *tape = &notes->tape;
     const vonk_task_end *end = record->end;
     switch (end->outcome) {
-    case VONK_TASK_RESULT_LOST: return json_pack("{ss}", "Reason", "TaskResultLost");
-    case VONK_TASK_KILLED:
-        return json_pack("{ss so}", "Reason", "TaskKilled", "Kill Reason", vonk_json_text(end->message));
+    case VONK_TASK_RESULT_LOST: vonk_tape_put(tape, "{\"Reason\":\"TaskResultLost\""); break;
+    case VONK_TASK_KILLED: vonk_tape_text(tape, "{\"Reason\":\"TaskKilled\",\"Kill Reason\":", end->message); break;
     case VONK_TASK_EXECUTOR_LOST:
-        return json_pack("{ss so so}", "Reason", "ExecutorLostFailure", "Executor ID",
-                         vonk_json_executor_id(record->task->executor, source->local), "Loss Reason",
-                         vonk_json_text(end->message));
+        vonk_tape_text(tape, "{\"Reason\":\"ExecutorLostFailure\",\"Loss Reason\":", end->message);
+        add_executor_id(notes, record->task->executor);
+        break;
     case VONK_TASK_FETCH_FAILED:
-        return json_pack("{ss sI sI si si so}", "Reason", "FetchFailed", "Shuffle ID", (big)end->fetch.shuffle_id,
-                         "Map ID", (big)end->fetch.task_id, "Map Index", end->fetch.map, "Reduce ID",
-                         record->task->partition, "Message", vonk_json_text(end->message));
+        ADD(tape, "{\"Reason\":\"FetchFailed\",\"Shuffle ID\":#,\"Map ID\":#,\"Map Index\":#,\"Reduce ID\":#",
+            end->fetch.shuffle_id, end->fetch.task_id, end->fetch.map, record->task->partition);
+        vonk_tape_text(tape, ",\"Message\":", end->message);
+        break;
     default:
-        return json_pack("{ss ss so s[] so s[]}", "Reason", "ExceptionFailure", "Class Name", "vonk.TaskError",
-                         "Description", vonk_json_text(end->message), "Stack Trace", "Full Stack Trace",
-                         vonk_json_text(end->message), "Accumulator Updates");
+        vonk_tape_text(
+            tape, "{\"Reason\":\"ExceptionFailure\",\"Class Name\":\"vonk.TaskError\",\"Description\":", end->message);
+        vonk_tape_text(tape, ",\"Stack Trace\":[],\"Accumulator Updates\":[],\"Full Stack Trace\":", end->message);
     }
 }
 
-json_t *vonk_json_event(const vonk_event_source *source, const vonk_sched_record *record) {
+static void note_task_start(vonk_event_notes *notes, const vonk_sched_record *record) {
+    vonk_tape_put(&notes->tape, EVENT("TaskStart"));
+    add_task(notes, record, 0);
+    vonk_tape_put(&notes->tape, ",\"Failed\":false}}\n");
+}
+
+static void note_task_end(vonk_event_notes *notes, const vonk_sched_record *record) {
+    vonk_json_tape *tape = &notes->tape;
+    vonk_task_outcome outcome = record->end->outcome;
+    vonk_tape_put(tape, record->attempt->shuffle ? EVENT("TaskEnd") ",\"Task Type\":\"ShuffleMapTask\""
+                                                 : EVENT("TaskEnd") ",\"Task Type\":\"ResultTask\"");
+    add_task(notes, record, notes->epoch_ms + record->time_ms);
+    vonk_tape_put(tape, outcome == VONK_TASK_SUCCEEDED ? ",\"Failed\":false},\"Task End Reason\":"
+                        : outcome == VONK_TASK_KILLED  ? ",\"Failed\":false,\"Killed\":true},\"Task End Reason\":"
+                                                       : ",\"Failed\":true},\"Task End Reason\":");
+    if (outcome == VONK_TASK_SUCCEEDED)
+        add_metrics(tape, record);
+    else
+        add_failure(notes, record);
+    vonk_tape_put(tape, "}}\n");
+}
+
+void vonk_note_record(vonk_event_notes *notes, vonk_sched *sched, const vonk_sched_record *record) {
     switch (record->kind) {
-    case VONK_LOG_JOB_START: return job_start(source, record);
-    case VONK_LOG_JOB_END: return job_end(source, record);
-    default: return stage_event(source, record);
+    case VONK_LOG_JOB_START: note_job_start(notes, sched, record); break;
+    case VONK_LOG_JOB_END: note_job_end(notes, record); break;
+    case VONK_LOG_STAGE_SUBMITTED: note_stage(notes, sched, record, false); break;
+    case VONK_LOG_STAGE_COMPLETED: note_stage(notes, sched, record, true); break;
+    case VONK_LOG_TASK_START: note_task_start(notes, record); break;
+    case VONK_LOG_TASK_END: note_task_end(notes, record); break;
+    default: break;
     }
 }

@@ -1,3 +1,6 @@
+/* A crash should leave a log that shows where it happened. So a stage's start is written before its tasks run, and a
+ * job's end before its action returns. Those writes are rationed, as each costs as much as a tiny job. All else is
+ * written in bulk by a thread of the log's own. */
 #include "driver/event_log.h"
 
 #include <errno.h>
@@ -11,20 +14,36 @@
 #include "driver/event_json.h"
 #include "io/fs.h"
 
-/* Task events are written in bulk, but a reader of a running application is never far behind. */
-#define FLUSH_BYTES (64 * VONK_KIB)
-enum { FLUSH_MS = 200 };
+enum {
+    LONGEST_WAIT_MS = 50,
+    PROMPT_WRITES = 32, /* in a row; then one for each PROMPT_WRITE_MS */
+    PROMPT_WRITE_MS = 2,
+};
+#define BULK_BYTES (256 * VONK_KIB)
+/* The disk is not keeping up, so those who cause events must wait for it. */
+#define BACKLOG_BYTES (16 * VONK_MIB)
 
 static const char unfinished[] = ".inprogress";
 
 struct vonk_event_log {
-    vonk_event_source source;
+    vonk_sched *sched;
+    pthread_t thread;
+
+    pthread_mutex_t lock; /* guards this group */
+    pthread_cond_t noted;
+    vonk_event_notes notes;
+    int64_t ration_used_until_ms;
+    bool asleep, finishing;
+    _Atomic uint64_t demands; /* for a write before the program goes on */
+
+    pthread_mutex_t writing; /* guards this group, and is taken before `lock` */
+    vonk_json_tape taken;
+    vonk_wire_out text;
     char *path; /* with the suffix */
     int fd;
     uint64_t written_bytes;
-    int64_t flushed_ms;
-    vonk_wire_out pending;
     bool broken;
+    _Atomic uint64_t demands_met;
 };
 
 static void give_up(vonk_event_log *log, int cause) {
@@ -35,25 +54,93 @@ static void give_up(vonk_event_log *log, int cause) {
     log->broken = true;
 }
 
-static void flush(vonk_event_log *log) {
-    if (!log->broken && vonk_write_at(log->fd, log->pending.at, log->pending.len, log->written_bytes))
+static void write_text(vonk_event_log *log) {
+    if (log->text.failed)
+        give_up(log, ENOMEM);
+    else if (vonk_write_at(log->fd, log->text.at, log->text.len, log->written_bytes))
         give_up(log, errno);
-    log->written_bytes += log->pending.len;
-    log->pending.len = 0;
+    log->written_bytes += log->text.len;
+    log->text.len = 0;
 }
 
-static void end_line(vonk_event_log *log) {
-    vonk_wire_put_raw(&log->pending, "\n", 1);
-    if (log->pending.failed) give_up(log, ENOMEM);
+/* With `writing` held. */
+static void write_notes(vonk_event_log *log) {
+    pthread_mutex_lock(&log->lock);
+    vonk_json_tape tape = log->notes.tape;
+    log->notes.tape = log->taken;
+    uint64_t demands = log->demands;
+    pthread_mutex_unlock(&log->lock);
+    if (tape.failed) give_up(log, ENOMEM);
+    for (vonk_str rest = {tape.at, tape.len}; rest.len && !log->broken;) {
+        vonk_tape_print_next(&rest, &log->text);
+        if (!rest.len || log->text.len >= BULK_BYTES) write_text(log);
+    }
+    tape.len = 0;
+    log->taken = tape;
+    log->demands_met = demands;
 }
 
-/* Takes over the event, which is NULL when memory ran out. */
-static void add(vonk_event_log *log, json_t *event) {
-    vonk_json_put(event, &log->pending);
-    end_line(log);
+static void *write_in_bulk(void *argument) {
+    vonk_event_log *log = argument;
+    for (bool finishing = false; !finishing;) {
+        pthread_mutex_lock(&log->lock);
+        log->asleep = !log->notes.tape.len;
+        while (log->asleep && !log->finishing) pthread_cond_wait(&log->noted, &log->lock);
+        if (log->notes.tape.len < BULK_BYTES && !log->finishing)
+            vonk_wait_until(&log->noted, &log->lock, vonk_now_ms() + LONGEST_WAIT_MS);
+        finishing = log->finishing;
+        pthread_mutex_unlock(&log->lock);
+        pthread_mutex_lock(&log->writing);
+        write_notes(log);
+        pthread_mutex_unlock(&log->writing);
+    }
+    return NULL;
 }
 
-static json_int_t now(const vonk_event_log *log) { return log->source.epoch_ms + vonk_now_ms(); }
+void vonk_event_log_catch_up(vonk_event_log *log) {
+    if (!log || log->demands_met == log->demands) return;
+    uint64_t demands = log->demands;
+    pthread_mutex_lock(&log->writing);
+    if (log->demands_met < demands) write_notes(log);
+    pthread_mutex_unlock(&log->writing);
+}
+
+static bool take_ration(vonk_event_log *log, int64_t now_ms) {
+    if (log->ration_used_until_ms < now_ms) log->ration_used_until_ms = now_ms;
+    if (log->ration_used_until_ms >= now_ms + (int64_t)PROMPT_WRITES * PROMPT_WRITE_MS) return false;
+    log->ration_used_until_ms += PROMPT_WRITE_MS;
+    return true;
+}
+
+/* Returns the tape's length. */
+static size_t begin_notes(vonk_event_log *log) {
+    pthread_mutex_lock(&log->lock);
+    return log->notes.tape.len;
+}
+
+static void end_notes(vonk_event_log *log, size_t len_before, bool promptly) {
+    size_t len = log->notes.tape.len;
+    bool wakes = log->asleep || (len_before < BULK_BYTES && len >= BULK_BYTES);
+    log->asleep = false;
+    if (promptly || len >= BACKLOG_BYTES) log->demands++;
+    pthread_mutex_unlock(&log->lock);
+    if (wakes) pthread_cond_signal(&log->noted);
+}
+
+void vonk_event_log_record(vonk_event_log *log, const vonk_sched_record *record) {
+    if (!log) return;
+    size_t len = begin_notes(log);
+    vonk_note_record(&log->notes, log->sched, record);
+    bool milestone = record->kind == VONK_LOG_STAGE_SUBMITTED || record->kind == VONK_LOG_JOB_END;
+    end_notes(log, len, milestone && take_ration(log, record->time_ms));
+}
+
+void vonk_event_log_executor(vonk_event_log *log, const vonk_event_executor *executor, bool added) {
+    if (!log) return;
+    size_t len = begin_notes(log);
+    vonk_note_executor(&log->notes, executor, added);
+    end_notes(log, len, false);
+}
 
 static vonk_status create_file(vonk_event_log *log, const char *setting, const char *app_id, vonk_error *err) {
     const char *path = vonk_fs_local_path(setting, err);
@@ -68,72 +155,56 @@ static vonk_status create_file(vonk_event_log *log, const char *setting, const c
                        : VONK_OK;
 }
 
-vonk_event_log *vonk_event_log_open(const vonk_settings *settings, const char *app_id, bool local, vonk_error *err) {
-    vonk_event_log *log = calloc(1, sizeof *log);
-    if (log ? create_file(log, settings->event_log_dir, app_id, err) : vonk_error_nomem(err)) {
-        if (log) free(log->path);
-        free(log);
+static void free_log(vonk_event_log *log) {
+    if (log->fd >= 0) close(log->fd);
+    free(log->path);
+    free(log->notes.tape.at);
+    free(log->taken.at);
+    free(log->text.at);
+    free(log);
+}
+
+vonk_event_log *vonk_event_log_open(const vonk_ctx *ctx, vonk_error *err) {
+    vonk_event_log *log = malloc(sizeof *log);
+    if (!log) {
+        vonk_error_nomem(err);
         return NULL;
     }
-    log->source.epoch_ms = vonk_wall_clock_ms() - vonk_now_ms();
-    log->source.local = local;
-    const char *user = getenv("USER");
-    /* The version is that of the format. */
-    add(log, json_pack("{ss ss}", "Event", "SparkListenerLogStart", "Spark Version", "4.1.2"));
-    add(log, json_pack("{ss s{} so s{} s{}}", "Event", "SparkListenerEnvironmentUpdate", "JVM Information",
-                       "Spark Properties", vonk_json_properties(&settings->given), "System Properties",
-                       "Classpath Entries"));
-    add(log, json_pack("{ss so ss sI so}", "Event", "SparkListenerApplicationStart", "App Name",
-                       vonk_json_text(settings->app_name), "App ID", app_id, "Timestamp", now(log), "User",
-                       vonk_json_text(user ? user : "unknown")));
-    flush(log);
-    return log;
-}
-
-void vonk_event_log_record(vonk_event_log *log, vonk_sched *sched, const vonk_sched_record *record) {
-    if (log->broken || record->kind == VONK_LOG_STAGE_SKIPPED || record->kind == VONK_LOG_WARNING) return;
-    log->source.sched = sched;
-    if (record->kind == VONK_LOG_TASK_START || record->kind == VONK_LOG_TASK_END)
-        vonk_json_put_task_event(&log->source, record, &log->pending);
-    else
-        vonk_json_put(vonk_json_event(&log->source, record), &log->pending);
-    end_line(log);
-    if (record->kind == VONK_LOG_JOB_END || record->kind == VONK_LOG_STAGE_SUBMITTED || log->pending.len >= FLUSH_BYTES)
-        flush(log);
-    vonk_event_log_catch_up(log, record->time_ms);
-}
-
-int64_t vonk_event_log_catch_up(vonk_event_log *log, int64_t now_ms) {
-    if (now_ms >= log->flushed_ms + FLUSH_MS) {
-        flush(log);
-        log->flushed_ms = now_ms;
+    *log = (vonk_event_log){.sched = ctx->sched,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .noted = PTHREAD_COND_INITIALIZER,
+                            .notes = {.epoch_ms = vonk_wall_clock_ms() - vonk_now_ms(), .local = !vonk_has_fleet(ctx)},
+                            .writing = PTHREAD_MUTEX_INITIALIZER,
+                            .fd = -1};
+    if (!create_file(log, ctx->settings.event_log_dir, ctx->app_id, err)) {
+        vonk_note_application_start(&log->notes, &ctx->settings, ctx->app_id);
+        write_notes(log);
+        if (!vonk_thread_start(&log->thread, 0, write_in_bulk, log, err)) return log;
+        unlink(log->path);
     }
-    return log->flushed_ms + FLUSH_MS;
+    free_log(log);
+    return NULL;
 }
 
-void vonk_event_log_executor(vonk_event_log *log, const vonk_event_executor *executor, bool added) {
-    if (!log || log->broken) return;
-    json_t *id = vonk_json_executor_id(executor->id, log->source.local);
-    if (added)
-        add(log, json_pack("{ss sI so s{so si s{}}}", "Event", "SparkListenerExecutorAdded", "Timestamp", now(log),
-                           "Executor ID", id, "Executor Info", "Host", vonk_json_text(executor->host), "Total Cores",
-                           executor->cores, "Log Urls"));
-    else
-        add(log, json_pack("{ss sI so so}", "Event", "SparkListenerExecutorRemoved", "Timestamp", now(log),
-                           "Executor ID", id, "Removed Reason", vonk_json_text(executor->message)));
-    flush(log);
-}
-
-void vonk_event_log_close(vonk_event_log *log) {
+void vonk_event_log_finish(vonk_event_log *log) {
     if (!log) return;
-    add(log, json_pack("{ss sI}", "Event", "SparkListenerApplicationEnd", "Timestamp", now(log)));
-    flush(log);
+    pthread_mutex_lock(&log->lock);
+    vonk_note_application_end(&log->notes);
+    log->finishing = true;
+    pthread_mutex_unlock(&log->lock);
+    pthread_cond_signal(&log->noted);
+    pthread_join(log->thread, NULL);
+
+    pthread_mutex_lock(&log->writing);
     if (close(log->fd)) give_up(log, errno);
+    log->fd = -1;
     char *finished = strndup(log->path, strlen(log->path) - strlen(unfinished));
     if (!log->broken && (!finished || rename(log->path, finished))) give_up(log, errno);
     free(finished);
-    free(log->path);
-    free(log->pending.at);
-    vonk_event_source_free(&log->source);
-    free(log);
+    pthread_mutex_unlock(&log->writing);
+}
+
+void vonk_event_log_close(vonk_event_log *log) {
+    vonk_event_log_finish(log);
+    if (log) free_log(log);
 }

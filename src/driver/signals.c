@@ -51,7 +51,7 @@ static void *await_signal(void *argument) {
     while (ctx->open_saves && vonk_wait_until(&ctx->changed, &ctx->lock, deadline_ms)) {
     }
     vonk_checkpoints_remove_files(ctx);
-    vonk_event_log_close(ctx->event_log);
+    vonk_event_log_finish(ctx->event_log);
     sigset_t caught; /* the program's thread may still be in the handler, and so block it */
     sigemptyset(&caught);
     sigaddset(&caught, number);

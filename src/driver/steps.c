@@ -27,7 +27,7 @@ static void act(void *owner, const vonk_command *command) {
 static void listen(void *owner, const vonk_sched_record *record) {
     vonk_ctx *ctx = owner;
     if (record->kind == VONK_LOG_WARNING) vonk_log(VONK_LOG_WARN, "%s", record->message);
-    if (ctx->event_log) vonk_event_log_record(ctx->event_log, ctx->sched, record);
+    vonk_event_log_record(ctx->event_log, record);
     if (ctx->progress_bar) vonk_progress_bar_record(ctx->progress_bar, record);
     if (ctx->listener.hear) vonk_listener_post(ctx, record);
 }

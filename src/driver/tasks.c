@@ -167,7 +167,10 @@ static void task_ended(void *owner, int64_t task_id, vonk_task_report *report) {
         if (shared->job) vonk_job_check_size(shared->job);
     }
     vonk_unlock(ctx);
+    if (vonk_has_fleet(ctx)) vonk_event_log_catch_up(ctx->event_log);
 }
+
+static void task_starting(void *owner) { vonk_event_log_catch_up(((vonk_ctx *)owner)->event_log); }
 
 static vonk_status executor_added(void *owner, const vonk_event_executor *executor, vonk_error *err) {
     vonk_ctx *ctx = owner;
@@ -224,8 +227,14 @@ static void no_more_executors(void *owner, const char *why) {
 }
 
 vonk_backend_events vonk_task_events(vonk_ctx *ctx) {
-    return (vonk_backend_events){ctx,           executor_added,   executor_lost, task_ended, locate_outputs,
-                                 locate_cached, no_more_executors};
+    return (vonk_backend_events){.owner = ctx,
+                                 .executor_added = executor_added,
+                                 .executor_lost = executor_lost,
+                                 .task_starting = task_starting,
+                                 .task_ended = task_ended,
+                                 .locate_outputs = locate_outputs,
+                                 .locate_cached = locate_cached,
+                                 .no_more_executors = no_more_executors};
 }
 
 void vonk_tasks_destroy(vonk_ctx *ctx) {

@@ -11,12 +11,11 @@
 
 static int64_t sooner(int64_t a_ms, int64_t b_ms) { return a_ms < b_ms ? a_ms : b_ms; }
 
-/* Like vonk_wait_until on the job's condition. A waiting thread keeps the progress bar and the event log fresh, so that
- * they need none of their own. */
+/* Like vonk_wait_until on the job's condition. A waiting thread keeps the progress bar fresh, so that
+ * it needs none of its own. */
 static bool wait_for_change(vonk_job *job, int64_t deadline_ms) {
     vonk_ctx *ctx = job->ctx;
     int64_t wake_ms = deadline_ms;
-    if (ctx->event_log) wake_ms = sooner(wake_ms, vonk_event_log_catch_up(ctx->event_log, vonk_now_ms()));
     if (ctx->progress_bar) {
         int64_t now_ms = vonk_now_ms();
         if (now_ms >= vonk_progress_bar_due_ms(ctx->progress_bar)) vonk_progress_bar_draw(ctx->progress_bar, now_ms);
@@ -31,6 +30,7 @@ vonk_status vonk_job_await(vonk_job *job) {
     while (job->running) wait_for_change(job, VONK_NO_DEADLINE);
     while (ctx->listener.heard < job->last_notice && !vonk_in_listener()) pthread_cond_wait(&ctx->changed, &ctx->lock);
     vonk_unlock(ctx);
+    vonk_event_log_catch_up(ctx->event_log);
     return job->error.status;
 }
 

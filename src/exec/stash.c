@@ -75,7 +75,15 @@ bool vonk_stash_fetch(vonk_op *op, const vonk_dep *dep, vonk_stash *stash) {
         return false;
     if (!vonk_stash_index(task, stash, dep->shuffle->schema, (size_t)dep->shuffle->fan_out)) return false;
     for (size_t i = 0; i < stash->segments.len; i++) task->report->shuffle_read_bytes += stash->segments.at[i].bytes;
+    task->report->shuffle_read_segments += stash->segments.len;
     return true;
+}
+
+void vonk_count_remote_read(const vonk_segments *segments, int64_t wait_ms) {
+    vonk_task_report *report = vonk_this_task()->report;
+    for (size_t i = 0; i < segments->len; i++) report->remote.bytes += segments->at[i].bytes;
+    report->remote.segments += segments->len;
+    report->remote.wait_ms += (uint64_t)wait_ms;
 }
 
 void vonk_stash_free(vonk_stash *stash) {

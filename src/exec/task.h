@@ -70,7 +70,10 @@ typedef struct {
     vonk_buffer result;
     uint64_t records;                    /* that the action read, or that the map task wrote */
     uint64_t input_records, input_bytes; /* from files; the bytes only of splits that were read to their end */
-    uint64_t shuffle_bytes, shuffle_read_bytes, spilled_bytes, checksum;
+    uint64_t shuffle_bytes, shuffle_read_bytes, shuffle_read_segments, spilled_bytes, checksum;
+    struct {
+        uint64_t bytes, segments, wait_ms;
+    } remote; /* the part of its shuffle reads that came from other executors */
     /* Bytes for each reduce partition, if there are fewer than VONK_SIZED_PARTITIONS. */
     VONK_VEC(uint64_t) partition_bytes;
     /* Put in the store under the task's id. A task that fails leaves nothing there. */
@@ -85,6 +88,9 @@ enum { VONK_SIZED_PARTITIONS = 1000 };
 /* Runs on the calling thread. `report` need not be initialised, and must be freed whatever the outcome. */
 vonk_status vonk_task_run(const vonk_host *host, const vonk_task_spec *spec, vonk_task_report *report);
 void vonk_task_report_free(vonk_task_report *report);
+
+/* For `read_shuffle`: the calling thread's task has waited so long for these from other executors. */
+void vonk_count_remote_read(const vonk_segments *segments, int64_t wait_ms);
 
 /* Whether the calling thread is running a task. */
 bool vonk_in_task(void);

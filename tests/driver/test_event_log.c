@@ -87,6 +87,47 @@ static void the_log_tells_the_whole_story(void **state) {
     remove_temp_dir(dir);
 }
 
+static size_t count_events(const char *path, const char *kind) {
+    json_t *events = read_events(path);
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(events); i++) count += strcmp(kind_of(json_array_get(events, i)), kind) == 0;
+    json_decref(events);
+    return count;
+}
+
+static bool mentions(const char *path, const char *words) {
+    FILE *file = fopen(path, "r");
+    assert_non_null(file);
+    char *line = NULL;
+    bool found = false;
+    for (size_t room = 0; !found && getline(&line, &room, file) > 0;) found = strstr(line, words);
+    free(line);
+    (void)fclose(file);
+    return found;
+}
+
+static void a_stage_is_in_the_file_before_its_tasks_run_and_a_burst_of_jobs_soon_after(void **state) {
+    (void)state;
+    enum { JOBS = 300 };
+    char *dir = make_temp_dir(), path[4096];
+    vonk_ctx *ctx = OPEN("spark.eventLog.enabled", "true", "spark.eventLog.dir", dir);
+    (void)snprintf(path, sizeof path, "%s/%s.inprogress", dir, vonk_get_setting(ctx, "spark.app.id"));
+    vonk_rdd *few = numbers(ctx, 4, 2);
+    vonk_job *held = vonk_count_async(behind_gate(few, 0));
+    await_arrivals(0, 1);
+    assert_true(mentions(path, "SparkListenerStageSubmitted"));
+    open_gate(0);
+    expect_ok(vonk_job_wait(held, VONK_FOREVER, &err));
+
+    for (int job = 1; job <= JOBS; job++) count_of(few);
+    while (!mentions(path, "JobEnd\",\"Job ID\":300,")) usleep(1000);
+    vonk_stop(ctx);
+    *strrchr(path, '.') = '\0';
+    assert_int_equal(count_events(path, "JobEnd"), JOBS + 1);
+    assert_int_equal(count_events(path, "TaskEnd"), 2 * (JOBS + 1));
+    remove_temp_dir(dir);
+}
+
 static void a_folder_that_cannot_be_written_fails_the_context(void **state) {
     (void)state;
     static const char file[] = VONK_SOURCE_DIR "/LICENSE";
@@ -98,6 +139,7 @@ static void a_folder_that_cannot_be_written_fails_the_context(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_log_tells_the_whole_story),
+        cmocka_unit_test(a_stage_is_in_the_file_before_its_tasks_run_and_a_burst_of_jobs_soon_after),
         cmocka_unit_test(a_folder_that_cannot_be_written_fails_the_context),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -110,20 +110,12 @@ function graphSection(app, job, stages, view) {
     faint(job.name),
     drawn.length < job.stageCount && faint(`the last ${drawn.length} of ${count(job.stageCount)} stages`),
   ];
-  const title = `Job ${job.id}`;
+  const frame = (content, ...notes) =>
+    section("graph", `Job ${job.id}`, remarks, scrolling(`graph ${job.id}`, content), ...notes);
+  const cards = drawn.map((stage, i) => card(app, stage, layout?.places[i]));
   if (!layout)
-    return section(
-      "graph",
-      title,
-      remarks,
-      scrolling(
-        `graph ${job.id}`,
-        el(
-          "div",
-          { class: "loose" },
-          drawn.map((stage) => card(app, stage)),
-        ),
-      ),
+    return frame(
+      el("div", { class: "loose" }, cards),
       note(app.layoutProblem ?? "The page holds too many graphs to lay this one out."),
     );
   const fitting = Math.min(1, (document.body.clientWidth - 104) / layout.width);
@@ -132,22 +124,8 @@ function graphSection(app, job, stages, view) {
     remarks.push(
       el("button", { click: () => show({ wholeGraph: !view.wholeGraph }) }, view.wholeGraph ? "Enlarge" : "Fit"),
     );
-  return section(
-    "graph",
-    title,
-    remarks,
-    scrolling(
-      `graph ${job.id}`,
-      el(
-        "div",
-        { class: "picture", style: `width:${layout.width}px;height:${layout.height}px;zoom:${zoom}` },
-        svg(
-          "svg",
-          { width: layout.width, height: layout.height },
-          layout.arrows.map((a) => arrow(a.curve, !drawn[a.from].ran)),
-        ),
-        drawn.map((stage, i) => card(app, stage, layout.places[i])),
-      ),
-    ),
-  );
+  const { width, height } = layout;
+  const arrows = layout.arrows.map((a) => arrow(a.curve, !drawn[a.from].ran));
+  const style = `width:${width}px;height:${height}px;zoom:${zoom}`;
+  return frame(el("div", { class: "picture", style }, svg("svg", { width, height }, arrows), cards));
 }
