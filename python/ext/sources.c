@@ -91,6 +91,7 @@ static PyObject *read_text(PyObject *self, PyObject *arguments, vonk_file_format
                           &encoding, &errors, &config.delimiter.at, &delimiter_len, &with_offsets))
         return NULL;
     config.delimiter.len = (size_t)delimiter_len;
+    config.needs_offsets = with_offsets;
     vonk_py_from lines = with_offsets ? VONK_PY_FROM_PLACED : VONK_PY_FROM_TEXT;
     return read_files(self, site, path, config, format == VONK_FORMAT_TEXT ? lines : VONK_PY_FROM_FILES, encoding,
                       errors);

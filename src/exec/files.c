@@ -8,6 +8,9 @@ static size_t transfer_bytes(const vonk_task *task) {
     return vonk_clamp(vonk_pow2_floor(task->working_bytes / 8), 4 * VONK_KIB, 256 * VONK_KIB);
 }
 
+/* For what other threads transfer while the task works. */
+static size_t ahead_bytes(const vonk_task *task) { return task->working_bytes / 4; }
+
 typedef struct {
     vonk_op op;
     vonk_reader reader;
@@ -53,6 +56,7 @@ vonk_op *vonk_files_open(vonk_task *task, const vonk_node *node, const struct vo
                                                           .schema = node->schema,
                                                           .memory = task->memory,
                                                           .read_bytes = transfer_bytes(task),
+                                                          .ahead_bytes = ahead_bytes(task),
                                                           .batch_rows = vonk_batch_rows(task, node->schema),
                                                           .killed = task->spec->killed});
     vonk_splits splits = files->reader.config.splits;
@@ -74,6 +78,7 @@ void vonk_files_write(vonk_op *input, const struct vonk_output *output) {
                                  .schema = input->schema,
                                  .memory = task->memory,
                                  .write_bytes = transfer_bytes(task),
+                                 .ahead_bytes = ahead_bytes(task),
                                  .partition = task->spec->partition,
                                  .task_id = task->spec->id,
                                  .killed = task->spec->killed};

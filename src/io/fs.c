@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "io/fs_local.h"
+#include "io/s3/fetcher.h"
 #include "io/s3/folders.h"
 #include "io/s3/object.h"
 #include "io/s3/url.h"
@@ -53,28 +54,28 @@ void vonk_fs_remove_tree(const char *dir, const vonk_settings *settings) {
     vonk_s3_config_free(&config);
 }
 
-vonk_status vonk_file_open(vonk_file *file, const vonk_file_info *info, const atomic_bool *killed, vonk_error *err) {
+vonk_status vonk_file_open(vonk_file *file, const vonk_file_info *info, vonk_s3_fetcher *fetcher, vonk_error *err) {
     if (!info->s3) return vonk_local_open(file, info, err);
-    if (!(file->object = vonk_s3_object_open(info, killed))) return vonk_error_nomem(err);
-    file->info = info;
+    *file = (vonk_file){info, .fetcher = fetcher};
     return VONK_OK;
 }
 
-vonk_status vonk_file_read(const vonk_file *file, void *bytes, size_t len, uint64_t offset, vonk_error *err) {
-    return file->object ? vonk_s3_object_peek(file->object, bytes, len, offset, err)
-                        : vonk_local_read(file, bytes, len, offset, err);
+static vonk_status read_any(const vonk_file *file, void *bytes, size_t len, uint64_t offset, bool advances,
+                            vonk_error *err) {
+    if (!file->info->s3) return vonk_local_read(file, bytes, len, offset, err);
+    return file->fetcher ? vonk_s3_fetcher_read(file->fetcher, bytes, len, offset, advances, err)
+                         : vonk_s3_read_range((vonk_s3_client){0}, file->info, bytes, len, offset, err);
 }
 
-vonk_status vonk_file_read_on(const vonk_file *file, void *bytes, size_t len, uint64_t offset, uint64_t end,
-                              vonk_error *err) {
-    return file->object ? vonk_s3_object_read(file->object, bytes, len, offset, end, err)
-                        : vonk_local_read(file, bytes, len, offset, err);
+vonk_status vonk_file_read(const vonk_file *file, void *bytes, size_t len, uint64_t offset, vonk_error *err) {
+    return read_any(file, bytes, len, offset, false, err);
+}
+
+vonk_status vonk_file_read_on(const vonk_file *file, void *bytes, size_t len, uint64_t offset, vonk_error *err) {
+    return read_any(file, bytes, len, offset, true, err);
 }
 
 void vonk_file_close(vonk_file *file) {
-    if (file->object)
-        vonk_s3_object_close(file->object);
-    else if (file->info)
-        vonk_local_close(file);
+    if (file->info && !file->info->s3) vonk_local_close(file);
     *file = (vonk_file){0};
 }

@@ -27,6 +27,17 @@ typedef VONK_VEC(vonk_file_info) vonk_file_list;
 vonk_status vonk_file_list_add(vonk_file_list *list, vonk_file_info file, vonk_error *err);
 void vonk_file_list_free(vonk_file_list *list);
 
+/* A range of a file. It owns the records that start in it. */
+typedef struct {
+    const vonk_file_info *file;
+    uint64_t start, end;
+} vonk_file_split;
+
+typedef struct {
+    const vonk_file_split *at;
+    size_t len;
+} vonk_splits;
+
 /* A local path, file: URI or S3 path, made absolute and with no trailing slash. From malloc; NULL on failure. */
 char *vonk_fs_folder(const char *name, vonk_error *err);
 /* Removes as much as it can of such a folder. */
@@ -47,22 +58,21 @@ bool vonk_fs_exists(const char *path);
 vonk_status vonk_fs_list(const char *path, vonk_file_list *list, vonk_error *err);
 vonk_status vonk_fs_list_matches(const char *pattern, vonk_file_list *list, bool *matched, vonk_error *err);
 
-typedef struct vonk_s3_object vonk_s3_object;
+typedef struct vonk_s3_fetcher vonk_s3_fetcher;
 
 /* Zeroed, it is closed. */
 typedef struct {
     const vonk_file_info *info;
     int fd;
-    vonk_s3_object *object; /* in place of `fd` */
+    vonk_s3_fetcher *fetcher; /* in place of `fd` */
 } vonk_file;
 
-/* `killed` may be NULL. Once it is set, a wait for the network ends with VONK_ECANCELLED. */
-vonk_status vonk_file_open(vonk_file *file, const vonk_file_info *info, const atomic_bool *killed, vonk_error *err);
+/* An object in S3 is read through `fetcher`, which stays the caller's. If that is NULL, each read is a request. */
+vonk_status vonk_file_open(vonk_file *file, const vonk_file_info *info, vonk_s3_fetcher *fetcher, vonk_error *err);
 /* Reads exactly these bytes, which lie within the listed size, and fails if the file is no longer as it was listed. */
 vonk_status vonk_file_read(const vonk_file *file, void *bytes, size_t len, uint64_t offset, vonk_error *err);
-/* The same, for a caller that will go on reading in order up to `end`. */
-vonk_status vonk_file_read_on(const vonk_file *file, void *bytes, size_t len, uint64_t offset, uint64_t end,
-                              vonk_error *err);
+/* The same, for a caller that has done with all before `offset`. */
+vonk_status vonk_file_read_on(const vonk_file *file, void *bytes, size_t len, uint64_t offset, vonk_error *err);
 void vonk_file_close(vonk_file *file);
 
 #endif

@@ -84,6 +84,7 @@ void vonk_input_write(const vonk_input *input, vonk_wire_out *out) {
     vonk_wire_put_str(out, config->delimiter);
     vonk_wire_put_u64(out, config->skip_header);
     vonk_wire_put_u64(out, config->any_bytes);
+    vonk_wire_put_u64(out, config->needs_offsets);
     vonk_wire_put_u64(out, config->record_bytes);
     vonk_s3_config_write(&input->s3, out);
     vonk_wire_put_u64(out, input->files.len);
@@ -119,6 +120,7 @@ vonk_input *vonk_input_read(vonk_wire_in *in, vonk_error *err) {
     config.delimiter = vonk_wire_get_str(in);
     config.skip_header = vonk_wire_get_bounded(in, 1);
     config.any_bytes = vonk_wire_get_bounded(in, 1);
+    config.needs_offsets = vonk_wire_get_bounded(in, 1);
     config.record_bytes = vonk_wire_get_u64(in);
     vonk_input *input = create(&config, err);
     if (!input) return NULL;

@@ -29,6 +29,7 @@ typedef struct {
     vonk_str delimiter;        /* TEXT; empty for LF, CRLF or CR */
     bool skip_header;          /* TEXT */
     bool any_bytes;            /* TEXT: do not refuse a file that looks like UTF-16 or a binary format */
+    bool needs_offsets;        /* TEXT: vonk_reader_offset will be asked */
     size_t record_bytes;       /* FIXED */
     const vonk_schema *schema; /* RECORDS; may be NULL. The first file is checked now, and each one when it is read */
 

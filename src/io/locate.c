@@ -7,28 +7,42 @@
 
 /* Past this, counting the lines before would hold the message back for many seconds. */
 #define MOST_COUNTED_BYTES ((uint64_t)8 << 30)
+#define MOST_COUNTED_BZIP2_BYTES ((uint64_t)32 << 20)
 
 uint64_t vonk_reader_offset(const vonk_reader *reader, const char *at) {
     return reader->stream.offset + (uint64_t)(at - reader->stream.buffer.at);
 }
 
+/* Reads the file again, as a split that ends at `end`, until a record starts at or after *offset, and counts those
+ * before it. If there is none, *offset becomes the length of what was read. */
+static bool count_before(const vonk_reader *reader, uint64_t end, uint64_t *offset, uint64_t *records) {
+    vonk_reader_config config = reader->config;
+    config.splits = (vonk_splits){&(vonk_file_split){reader->split->file, 0, end}, 1};
+    vonk_reader again = vonk_reader_for(&config);
+    *records = config.input->config.skip_header;
+    vonk_error error = {0};
+    vonk_batch batch = {0};
+    for (size_t i = 0; i == batch.count && !vonk_reader_next(&again, &batch, &error) && batch.count; *records += i) {
+        const vonk_str *lines = (const vonk_str *)batch.at;
+        for (i = 0; i < batch.count && vonk_reader_offset(&again, lines[i].at) < *offset;) i++;
+    }
+    if (!batch.count) *offset = again.stream.offset + again.stream.buffer.len;
+    vonk_reader_close(&again);
+    return !error.status;
+}
+
+/* Where in the file's text that of a split of a bzip2 file starts. It is 0 for all others, whose offsets are right. */
+static bool find_origin(const vonk_reader *reader, uint64_t *origin) {
+    uint64_t start = reader->split->file->compression ? reader->split->start : 0, records = 0;
+    *origin = start ? UINT64_MAX : 0;
+    return !start || (start <= MOST_COUNTED_BZIP2_BYTES && count_before(reader, start, origin, &records));
+}
+
 /* The number, from 1, of the line that starts at `offset`; 0 if it cannot be found. */
 static uint64_t line_number(const vonk_reader *reader, uint64_t offset) {
-    if (offset > MOST_COUNTED_BYTES) return 0;
-    const vonk_file_info *file = reader->stream.file.info;
-    vonk_reader_config config = reader->config;
-    config.splits = (vonk_splits){&(vonk_file_split){file, 0, file->bytes}, 1};
-    vonk_reader again = vonk_reader_for(&config);
-    uint64_t before = config.input->config.skip_header, number = 0;
-    vonk_error ignored;
-    for (vonk_batch batch; !number && !vonk_reader_next(&again, &batch, &ignored) && batch.count;) {
-        const vonk_str *lines = (const vonk_str *)batch.at;
-        for (size_t i = 0; i < batch.count && !number; i++)
-            if (vonk_reader_offset(&again, lines[i].at) >= offset) number = before + i + 1;
-        before += batch.count;
-    }
-    vonk_reader_close(&again);
-    return number;
+    uint64_t before = 0;
+    bool counted = offset <= MOST_COUNTED_BYTES && count_before(reader, reader->split->file->bytes, &offset, &before);
+    return counted ? before + 1 : 0;
 }
 
 bool vonk_reader_locate(const vonk_reader *reader, const char *where, vonk_error *place) {
@@ -44,13 +58,19 @@ bool vonk_reader_locate(const vonk_reader *reader, const char *where, vonk_error
 
     const vonk_str *first = (const vonk_str *)reader->rows.at, *record = first + reader->row_count - 1;
     while (record > first && record->at > where) record--;
-    uint64_t start = vonk_reader_offset(reader, record->at);
+    uint64_t origin = 0;
+    if (!find_origin(reader, &origin)) {
+        vonk_error_set(place, VONK_OK, "at %s (in the blocks after byte %" PRIu64 "): %s", path, reader->split->start,
+                       vonk_excerpt_of(*record).text);
+        return true;
+    }
+    uint64_t start = origin + vonk_reader_offset(reader, record->at);
     uint64_t number = input->format == VONK_FORMAT_FIXED ? start / input->record_bytes + 1 : line_number(reader, start);
     char numbered[48] = "";
     if (number)
         (void)snprintf(numbered, sizeof numbered, "%s%" PRIu64,
                        input->format == VONK_FORMAT_TEXT && !input->delimiter.len ? ", line " : ", record ", number);
-    vonk_error_set(place, VONK_OK, "at %s%s (byte %" PRIu64 "%s): %s", path, numbered, offset, unpacked,
+    vonk_error_set(place, VONK_OK, "at %s%s (byte %" PRIu64 "%s): %s", path, numbered, origin + offset, unpacked,
                    vonk_excerpt_of(*record).text);
     return true;
 }

@@ -9,17 +9,6 @@ enum { VONK_MAX_DELIMITER_BYTES = 1024, VONK_MAX_SPLITS = 1 << 24 };
 /* Of a line, a whole file or a fixed-length record. */
 #define VONK_MAX_INPUT_RECORD_BYTES ((size_t)2 << 30)
 
-/* A range of a file. It owns the records that start in it. A compressed file is always one split. */
-typedef struct {
-    const vonk_file_info *file;
-    uint64_t start, end;
-} vonk_file_split;
-
-typedef struct {
-    const vonk_file_split *at;
-    size_t len;
-} vonk_splits;
-
 struct vonk_input {
     vonk_input_config config; /* without `path`, `schema` and `settings` */
     char delimiter[VONK_MAX_DELIMITER_BYTES];
@@ -27,7 +16,7 @@ struct vonk_input {
     vonk_s3_config s3; /* unresolved if all files are local */
 
     /* These follow from the above, so they are not sent. */
-    uint64_t bytes;
+    uint64_t stored_bytes, bytes; /* the second with a guess at what compressed files hold */
     VONK_VEC(vonk_file_split) splits;
     VONK_VEC(size_t) first_splits; /* of each partition */
 };

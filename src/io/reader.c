@@ -4,7 +4,10 @@
 #include <assert.h>
 #include <inttypes.h>
 
+#include "io/s3/fetcher.h"
 #include "record/text.h"
+
+enum { LEAST_OVERLAPPED_FILE_BYTES = 256 << 10, MOST_OVERLAP_BYTES = 1 << 20 };
 
 vonk_status vonk_reader_check_length(const vonk_reader *reader, size_t len, vonk_error *err) {
     if (len <= VONK_MAX_INPUT_RECORD_BYTES) return VONK_OK;
@@ -12,10 +15,19 @@ vonk_status vonk_reader_check_length(const vonk_reader *reader, size_t len, vonk
                           reader->stream.file.info->path, reader->stream.offset + reader->stream.consumed);
 }
 
-static vonk_status begin_bytes(vonk_reader *reader, const vonk_file_split *split, vonk_error *err) {
-    (void)err;
-    vonk_stream_seek(&reader->stream, split->start, split->end);
-    return VONK_OK;
+vonk_status vonk_reader_begin_bytes(vonk_reader *reader, const vonk_file_split *split, vonk_error *err) {
+    if (!split->file->compression) {
+        vonk_stream_seek(&reader->stream, split->start, split->end);
+        return VONK_OK;
+    }
+    const vonk_input *input = reader->config.input;
+    vonk_unpacker_config config = {.split = *split, .line_end = '\n'};
+    if (input->config.delimiter.len) config.line_end = *input->delimiter;
+    /* A file that is more than a core's share of the input would keep its task going while others are idle. */
+    if (split->file->bytes >= LEAST_OVERLAPPED_FILE_BYTES &&
+        split->file->bytes > input->stored_bytes / vonk_max((size_t)input->config.parallelism, 1) * 3 / 2)
+        config.ahead_bytes = vonk_min(reader->config.ahead_bytes / 2, MOST_OVERLAP_BYTES);
+    return vonk_stream_unpack(&reader->stream, config, err);
 }
 
 static vonk_status read_whole_file(vonk_reader *reader, vonk_error *err) {
@@ -50,8 +62,8 @@ static vonk_status read_fixed(vonk_reader *reader, vonk_error *err) {
     return VONK_OK;
 }
 
-static const vonk_format_reader whole_file_reader = {begin_bytes, read_whole_file};
-static const vonk_format_reader fixed_reader = {begin_bytes, read_fixed};
+static const vonk_format_reader whole_file_reader = {vonk_reader_begin_bytes, read_whole_file};
+static const vonk_format_reader fixed_reader = {vonk_reader_begin_bytes, read_fixed};
 
 static const vonk_format_reader *const formats[] = {
     [VONK_FORMAT_TEXT] = &vonk_text_reader,
@@ -66,12 +78,23 @@ static size_t row_bytes(const vonk_reader_config *config) {
 }
 
 vonk_reader vonk_reader_for(const vonk_reader_config *config) {
-    vonk_reader reader = {
-        .config = *config,
-        .stream = {.memory = config->memory, .read_bytes = config->read_bytes, .killed = config->killed},
-        .arena = {.memory = config->memory}};
+    vonk_reader reader = {.config = *config,
+                          .stream = {.memory = config->memory, .read_bytes = config->read_bytes},
+                          .arena = {.memory = config->memory}};
     reader.config.batch_rows = vonk_min(config->batch_rows, VONK_READER_MOST_ROWS);
     return reader;
+}
+
+static vonk_status open_next_split(vonk_reader *reader, vonk_error *err) {
+    vonk_reader_config *config = &reader->config;
+    const vonk_file_split *split = reader->split = config->splits.at;
+    if (split->file->s3 && !reader->fetcher) {
+        vonk_s3_fetcher_config fetching = {config->splits, config->memory, config->ahead_bytes, config->killed};
+        if (!(reader->fetcher = vonk_s3_fetcher_create(&fetching))) return vonk_error_nomem(err);
+    }
+    config->splits = (vonk_splits){split + 1, config->splits.len - 1};
+    if (vonk_stream_open(&reader->stream, split->file, reader->fetcher, err)) return err->status;
+    return reader->fetcher ? vonk_s3_fetcher_begin(reader->fetcher, split, err) : VONK_OK;
 }
 
 vonk_status vonk_reader_next(vonk_reader *reader, vonk_batch *batch, vonk_error *err) {
@@ -86,11 +109,9 @@ vonk_status vonk_reader_next(vonk_reader *reader, vonk_batch *batch, vonk_error 
             if (!reader->row_count) reader->in_split = false;
             continue;
         }
-        const vonk_file_split *split = config->splits.at++;
-        config->splits.len--;
         reader->in_split = true;
-        status = vonk_stream_open(&reader->stream, split->file, err);
-        if (!status) status = format->begin(reader, split, err);
+        status = open_next_split(reader, err);
+        if (!status) status = format->begin(reader, reader->split, err);
     }
     if (status) reader->row_count = 0;
     *batch = (vonk_batch){reader->rows.at, row_bytes(config), reader->row_count};
@@ -99,6 +120,7 @@ vonk_status vonk_reader_next(vonk_reader *reader, vonk_batch *batch, vonk_error 
 
 void vonk_reader_close(vonk_reader *reader) {
     vonk_stream_close(&reader->stream);
+    vonk_s3_fetcher_free(reader->fetcher);
     vonk_buffer_free(&reader->rows);
     vonk_arena_free(&reader->arena);
 }

@@ -14,12 +14,15 @@ typedef struct {
     const vonk_schema *schema; /* needed only for VONK_FORMAT_RECORDS */
     vonk_memory *memory;
     size_t read_bytes, batch_rows; /* neither is 0 */
+    size_t ahead_bytes;            /* what other threads may fetch or decompress before it is needed */
     const atomic_bool *killed;     /* may be NULL */
 } vonk_reader_config;
 
 typedef struct {
-    vonk_reader_config config; /* `splits` are those not yet begun */
+    vonk_reader_config config;    /* `splits` are those not yet begun */
+    const vonk_file_split *split; /* the last that was */
     bool in_split;
+    vonk_s3_fetcher *fetcher; /* NULL until an object is met */
     vonk_stream stream;
     vonk_buffer rows; /* the current batch */
     size_t row_count;
@@ -37,7 +40,7 @@ vonk_reader vonk_reader_for(const vonk_reader_config *config);
 vonk_status vonk_reader_next(vonk_reader *reader, vonk_batch *batch, vonk_error *err);
 void vonk_reader_close(vonk_reader *reader);
 
-/* Where in its file, once that is decompressed, a byte of the current batch lies. */
+/* Where in its file, once that is decompressed, a byte of the current batch lies, if the input `needs_offsets`. */
 uint64_t vonk_reader_offset(const vonk_reader *reader, const char *at);
 /* If `where` points into the current batch, describes its file and position. It reads the file again up to there. */
 bool vonk_reader_locate(const vonk_reader *reader, const char *where, vonk_error *place);
@@ -56,6 +59,8 @@ typedef struct {
 
 extern const vonk_format_reader vonk_text_reader, vonk_record_reader;
 
+/* Turns the stream to all of a split, decompressed if need be. */
+vonk_status vonk_reader_begin_bytes(vonk_reader *reader, const vonk_file_split *split, vonk_error *err);
 /* Fails with VONK_ELIMIT if `len` is too much for one record of the current file. */
 vonk_status vonk_reader_check_length(const vonk_reader *reader, size_t len, vonk_error *err);
 

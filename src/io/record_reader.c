@@ -5,6 +5,7 @@
 #include "io/reader.h"
 #include "io/record_file.h"
 #include "record/codec.h"
+#include "record/text.h"
 
 static vonk_status damaged(const vonk_file *file, const char *part, uint64_t offset, vonk_error *err) {
     vonk_error_set(err, VONK_ECORRUPT, "cannot read %s: it is truncated or damaged, in the %s at byte %" PRIu64,
@@ -58,8 +59,8 @@ vonk_status vonk_record_file_check(const vonk_file_info *file, const vonk_schema
     return status;
 }
 
-/* Leaves the index in the stream's buffer; the stream's offset is then where the chunks end. */
-static vonk_status read_index(vonk_stream *stream, uint64_t header_end, vonk_error *err) {
+/* Leaves the index in the stream's buffer, and sets *chunks_end to where it starts in the file. */
+static vonk_status read_index(vonk_stream *stream, uint64_t header_end, uint64_t *chunks_end, vonk_error *err) {
     const vonk_file *file = &stream->file;
     vonk_record_file_trailer trailer;
     uint64_t end = file->info->bytes - sizeof trailer;
@@ -67,31 +68,38 @@ static vonk_status read_index(vonk_stream *stream, uint64_t header_end, vonk_err
     if (memcmp(trailer.magic, VONK_RECORD_FILE_MAGIC, sizeof trailer.magic) != 0 ||
         trailer.chunks > (end - header_end) / (sizeof(vonk_chunk_header) + sizeof(uint64_t)))
         return damaged(file, "trailer", end, err);
+    vonk_buffer *index = &stream->buffer;
     size_t len = trailer.chunks * sizeof(uint64_t);
-    vonk_stream_seek(stream, end - len, end);
-    if (vonk_stream_fill(stream, len, err)) return err->status;
-    bool sound = XXH3_64bits_withSeed(stream->buffer.at, len, stream->offset) == trailer.checksum;
-    const uint64_t *offsets = (const uint64_t *)stream->buffer.at;
-    sound = sound && (trailer.chunks ? offsets[0] : stream->offset) == header_end;
+    uint64_t start = *chunks_end = end - len;
+    index->len = 0;
+    vonk_text_window_close();
+    if (vonk_buffer_reserve(index, stream->memory, len, err) || vonk_file_read(file, index->at, len, start, err))
+        return err->status;
+    index->len = len;
+    bool sound = XXH3_64bits_withSeed(index->at, len, start) == trailer.checksum;
+    const uint64_t *offsets = (const uint64_t *)index->at;
+    sound = sound && (trailer.chunks ? offsets[0] : start) == header_end;
     for (size_t i = 0; sound && i < trailer.chunks; i++)
-        sound = offsets[i] < (i + 1 < trailer.chunks ? offsets[i + 1] : stream->offset);
-    return sound ? VONK_OK : damaged(file, "index", stream->offset, err);
+        sound = offsets[i] < (i + 1 < trailer.chunks ? offsets[i + 1] : start);
+    return sound ? VONK_OK : damaged(file, "index", start, err);
 }
 
-static uint64_t first_chunk_from(const vonk_stream *index, uint64_t offset) {
-    const uint64_t *offsets = (const uint64_t *)index->buffer.at;
-    for (size_t i = 0; i < index->buffer.len / sizeof *offsets; i++)
+static uint64_t first_chunk_from(const vonk_buffer *index, uint64_t chunks_end, uint64_t offset) {
+    const uint64_t *offsets = (const uint64_t *)index->at;
+    for (size_t i = 0; i < index->len / sizeof *offsets; i++)
         if (offsets[i] >= offset) return offsets[i];
-    return index->offset;
+    return chunks_end;
 }
 
 static vonk_status begin_records(vonk_reader *reader, const vonk_file_split *split, vonk_error *err) {
     vonk_stream *stream = &reader->stream;
-    uint64_t header_end = 0;
-    vonk_status status = check_header(&stream->file, reader->config.schema, &header_end, err);
-    if (!status) status = read_index(stream, header_end, err);
-    if (!status) vonk_stream_seek(stream, first_chunk_from(stream, split->start), first_chunk_from(stream, split->end));
-    return status;
+    uint64_t header_end = 0, chunks_end = 0;
+    if (check_header(&stream->file, reader->config.schema, &header_end, err) ||
+        read_index(stream, header_end, &chunks_end, err))
+        return err->status;
+    vonk_stream_seek(stream, first_chunk_from(&stream->buffer, chunks_end, split->start),
+                     first_chunk_from(&stream->buffer, chunks_end, split->end));
+    return VONK_OK;
 }
 
 static vonk_status read_chunk(vonk_reader *reader, vonk_error *err) {

@@ -117,7 +117,7 @@ static vonk_status read_text(vonk_reader *reader, vonk_error *err) {
     return read_some(reader, reader->config.batch_rows, err);
 }
 
-/* Every split looks, so that whichever task fails first names the real cause; but not at the price of a request. */
+/* Where it is cheap every split looks, so that whichever task fails first names the real cause. */
 static vonk_status read_head(vonk_reader *reader, size_t *mark_bytes, vonk_error *err) {
     vonk_stream *stream = &reader->stream;
     const vonk_file_info *file = stream->file.info;
@@ -126,8 +126,6 @@ static vonk_status read_head(vonk_reader *reader, size_t *mark_bytes, vonk_error
     if (!stream->offset && stream->end >= head.len) {
         if (vonk_stream_fill(stream, sizeof bytes, err)) return err->status;
         head = (vonk_str){stream->buffer.at, vonk_min(sizeof bytes, stream->buffer.len)};
-    } else if (file->s3 && stream->offset) {
-        return VONK_OK;
     } else if (vonk_file_read(&stream->file, bytes, head.len, 0, err)) {
         return err->status;
     }
@@ -139,16 +137,18 @@ static vonk_status read_head(vonk_reader *reader, size_t *mark_bytes, vonk_error
 
 static vonk_status begin_text(vonk_reader *reader, const vonk_file_split *split, vonk_error *err) {
     vonk_stream *stream = &reader->stream;
-    uint64_t start = split->start, end = split->end;
+    vonk_file_split owned = *split;
     /* A split inside a long line gives up at its own end, so the line is not read once for each. */
-    if (align(reader, &start, end, err)) return err->status;
-    if (start < end && align(reader, &end, split->file->bytes, err)) return err->status;
-    vonk_stream_seek(stream, start, end);
+    if (!split->file->compression && (align(reader, &owned.start, owned.end, err) ||
+                                      (owned.start < owned.end && align(reader, &owned.end, split->file->bytes, err))))
+        return err->status;
+    if (vonk_reader_begin_bytes(reader, &owned, err)) return err->status;
     reader->searched = 0;
+    if (owned.start && (split->file->s3 || split->file->compression)) return VONK_OK;
 
     size_t mark_bytes = 0;
     if (read_head(reader, &mark_bytes, err)) return err->status;
-    if (start) return VONK_OK;
+    if (owned.start) return VONK_OK;
     if (vonk_stream_fill(stream, mark_bytes, err)) return err->status;
     stream->consumed = vonk_min(mark_bytes, stream->buffer.len);
     vonk_status status = reader->config.input->config.skip_header ? read_some(reader, 1, err) : VONK_OK;

@@ -12,11 +12,13 @@ vonk_status vonk_writer_open(vonk_writer *writer, const vonk_writer_config *conf
     *writer = (vonk_writer){.config = *config, .err = err};
     (void)snprintf(writer->name, sizeof writer->name, "%" PRId32 "-%" PRIu64, config->partition,
                    (uint64_t)config->task_id);
-    if (vonk_output_is_remote(config->output))
-        writer->upload =
-            (vonk_s3_upload){&config->output->s3, (size_t)config->partition, config->memory, .killed = config->killed};
-    else if (vonk_staged_create(&writer->file, &config->output->staging, writer->name, err))
+    if (vonk_output_is_remote(config->output)) {
+        vonk_s3_upload_config uploading = {&config->output->s3, (size_t)config->partition, config->memory,
+                                           config->ahead_bytes, config->killed};
+        if (!(writer->upload = vonk_s3_upload_create(&uploading))) return vonk_error_nomem(err);
+    } else if (vonk_staged_create(&writer->file, &config->output->staging, writer->name, err)) {
         return err->status;
+    }
     return format_of(writer)->begin(writer);
 }
 
@@ -26,24 +28,23 @@ vonk_status vonk_writer_add(vonk_writer *writer, const vonk_batch *batch) {
 
 vonk_status vonk_writer_append(vonk_writer *writer, const void *bytes, size_t len) {
     writer->bytes += len;
-    return writer->upload.save ? vonk_s3_upload_append(&writer->upload, bytes, len, writer->err)
-                               : vonk_staged_append(&writer->file, bytes, len, writer->err);
+    return writer->upload ? vonk_s3_upload_append(writer->upload, bytes, len, writer->err)
+                          : vonk_staged_append(&writer->file, bytes, len, writer->err);
 }
 
 vonk_status vonk_writer_finish(vonk_writer *writer) {
     if (writer->err->status || format_of(writer)->end(writer)) return writer->err->status;
-    return writer->upload.save ? vonk_s3_upload_finish(&writer->upload, writer->err)
-                               : vonk_staged_finish(&writer->file, writer->err);
+    return writer->upload ? vonk_s3_upload_finish(writer->upload, writer->err)
+                          : vonk_staged_finish(&writer->file, writer->err);
 }
 
 vonk_str vonk_writer_receipt(const vonk_writer *writer) {
-    return writer->upload.save ? (vonk_str){writer->upload.receipt.at, writer->upload.receipt.len}
-                               : vonk_cstr(writer->name);
+    return writer->upload ? vonk_s3_upload_receipt(writer->upload) : vonk_cstr(writer->name);
 }
 
 void vonk_writer_close(vonk_writer *writer) {
     vonk_staged_discard(&writer->file, writer->name);
-    vonk_s3_upload_close(&writer->upload);
+    vonk_s3_upload_free(writer->upload);
     vonk_printer_free(&writer->printer);
     vonk_coder_free(writer->coder);
     vonk_buffer_free(&writer->buffer);

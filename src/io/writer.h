@@ -26,6 +26,7 @@ typedef struct {
     size_t write_bytes; /* at a time; not 0 */
     int32_t partition;
     int64_t task_id;           /* differs for each run */
+    size_t ahead_bytes;        /* what other threads may be uploading */
     const atomic_bool *killed; /* may be NULL */
 } vonk_writer_config;
 
@@ -35,8 +36,8 @@ typedef struct {
     vonk_error *err; /* failure is sticky: once its status is set, nothing more is written */
     char name[40];   /* of the file in the staging folder */
     vonk_staged_file file;
-    vonk_s3_upload upload; /* in place of those two */
-    uint64_t bytes;        /* of the part so far */
+    vonk_s3_upload *upload; /* in place of those two */
+    uint64_t bytes;         /* of the part so far */
     vonk_buffer buffer;
 
     /* Text */

@@ -50,7 +50,7 @@ vonk_str as_str(vonk_wire_out bytes) { return (vonk_str){bytes.at ? bytes.at : "
 
 vonk_reader open_reader(const vonk_input *input, int32_t partition, const vonk_schema *schema) {
     return vonk_reader_for(&(vonk_reader_config){input, vonk_input_splits(input, partition), schema, the.memory,
-                                                 the.transfer_bytes, .batch_rows = the.batch_rows});
+                                                 the.transfer_bytes, the.batch_rows, .ahead_bytes = the.ahead_bytes});
 }
 
 static vonk_status note_encoded(const vonk_schema *schema, vonk_batch batch) {

@@ -18,7 +18,7 @@ typedef struct {
     vonk_schemas *schemas;
     vonk_error err;
     uint64_t seed;
-    size_t transfer_bytes, batch_rows;
+    size_t transfer_bytes, batch_rows, ahead_bytes;
 
     /* Of the last read_input. */
     vonk_wire_out text; /* strings, each followed by '|'; whole files as NAME=CONTENTS|; typed records encoded */

@@ -102,12 +102,36 @@ static void damage_never_passes(void **state) {
     }
 }
 
+/* Enough to be decompressed by a second thread, in steps of any size. */
+static void decompressing_ahead_changes_nothing(void **state) {
+    (void)state;
+    static uint64_t numbers[40000];
+    for (size_t i = 0; i < VONK_LENGTH(numbers); i++) numbers[i] = vonk_random(&the.seed);
+    vonk_wire_out packed = compress(vonk_span_uint64_t(numbers, VONK_LENGTH(numbers)), VONK_GZIP), wanted = {0};
+    assert_true(packed.len > 300 * VONK_KIB);
+    vonk_input_config config = {.path = "in.gz", .parallelism = 2};
+    put_file("in.gz", as_str(packed));
+    assert_false(read_input(config));
+    vonk_wire_put_raw(&wanted, the.text.at, the.text.len);
+    const size_t steps[] = {20000, wanted.len, VONK_MIB};
+    for (size_t i = 0; i < VONK_LENGTH(steps); i++) {
+        the.ahead_bytes = 2 * steps[i];
+        put_file("in.gz", as_str(packed));
+        assert_reads(config, as_str(wanted));
+        put_file("in.gz", (vonk_str){packed.at, packed.len - 1});
+        assert_failed(read_input(config), VONK_ECORRUPT, "in.gz: it is truncated");
+    }
+    free(packed.at);
+    free(wanted.at);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FILE_TEST(saved_text_reads_back),
         FILE_TEST(streams_may_be_concatenated),
         FILE_TEST(a_gzip_header_may_span_reads),
         FILE_TEST(damage_never_passes),
+        FILE_TEST(decompressing_ahead_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -183,6 +183,7 @@ static void read_in_small_steps(const vonk_settings *settings) {
         vonk_wire_put_raw(&wanted, "|", 1);
     }
     for (the.transfer_bytes = 512; the.transfer_bytes < VONK_MIB; the.transfer_bytes *= 16) {
+        the.ahead_bytes = the.transfer_bytes * 64;
         if (round_trip(settings, the.transfer_bytes, vonk_span_vonk_str(lines, LINES))) fail_msg("%s", the.err.message);
         assert_true(vonk_str_equal(as_str(the.text), as_str(wanted)));
     }

@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import random
+import threading
 
 import pytest
 from s3_jobs import MASTERS, ODD_NAMES, copy_command, fail, finish, start, succeed
@@ -56,11 +58,31 @@ def test_odd_keys_over_many_pages(s3, tmp_path, master):
     assert read(s3, tmp_path, f"s3://bucket/d {ODD_NAMES[1]}%/..", "whole", master=master).decode() == wanted
 
 
-def test_a_split_is_one_range_and_connections_are_kept(s3, tmp_path):
+def test_a_small_split_is_one_request_and_connections_are_kept(s3, tmp_path):
     s3.objects["in"] = TEXT
-    assert read(s3, tmp_path, "s3://bucket/in", partitions=3, master="local", conf={"vonk.memory": "1m"}) == TEXT
-    assert s3.count("get") == 3 + 4  # and a look at each side of the two edges
+    assert read(s3, tmp_path, "s3://bucket/in", partitions=3, master="local") == TEXT
+    assert s3.count("get") == 3
     assert len(s3.clients) == 1
+
+
+@pytest.mark.parametrize("sizes", [[8_000_000], [100] * 4], ids=["chunks", "objects"])
+def test_a_task_has_several_requests_open(s3, tmp_path, sizes):
+    together = threading.Barrier(4, timeout=60)
+
+    def meddle(request, act):
+        if request.kind == "get":
+            together.wait()
+        return act()
+
+    s3.objects = {f"in/{i}": b"123456789\n" * (size // 10) for i, size in enumerate(sizes)}
+    s3.meddle = meddle
+    assert read(s3, tmp_path, "s3://bucket/in", partitions=int(len(sizes) == 1)) == b"".join(s3.objects.values())
+
+
+def test_a_tight_budget_and_split_bzip2(s3, tmp_path):
+    s3.objects = {"in/a": TEXT, "in/b.bz2": bz2.compress(TEXT, 1)}
+    assert read(s3, tmp_path / "few", "s3://bucket/in", partitions=2, conf={"vonk.memory": "1m"}) == TEXT * 2
+    assert read(s3, tmp_path, "s3://bucket/in/b.bz2", partitions=5) == TEXT
 
 
 def test_splits_inside_a_long_line(s3, tmp_path):

@@ -39,7 +39,9 @@ vonk_status vonk_s3_config_read(vonk_s3_config *config, vonk_wire_in *in, vonk_e
 /* On whose behalf requests are made. */
 typedef struct {
     const vonk_s3_config *config;
-    const atomic_bool *killed; /* may be NULL; once it is set, waits end with VONK_ECANCELLED */
+    /* Either may be NULL. Once one is set, waits end with VONK_ECANCELLED. */
+    const atomic_bool *killed;    /* the task's */
+    const atomic_bool *abandoned; /* nobody wants the answer any more */
 } vonk_s3_client;
 
 #endif

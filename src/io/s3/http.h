@@ -16,6 +16,9 @@ typedef struct {
     const char *headers[2];         /* "Name: value", or NULL */
     vonk_str body;                  /* of a PUT or POST */
     const char *answer;             /* the root of the XML that success brings, if any */
+    /* If set, the body of a success goes here and not into the reply, and is cut off where the room ends. */
+    char *into;
+    size_t room;
 } vonk_s3_request;
 
 /* Start from zero, and free it whatever the outcome. Headers that are absent or too long are empty. */
@@ -23,6 +26,7 @@ typedef struct {
     long status; /* 0 if no answer came */
     char etag[VONK_S3_ETAG_BYTES], length[24], range[80], region[64], writer[64];
     vonk_wire_out body;
+    size_t received; /* of the request's room, also after a failure */
     vonk_xml xml;
     bool transient; /* it failed, but another attempt may not */
 } vonk_s3_reply;
@@ -30,17 +34,8 @@ typedef struct {
 /* Zeroes it. */
 void vonk_s3_reply_free(vonk_s3_reply *reply);
 
-typedef struct vonk_http vonk_http;
-
-/* Of the request, only the body must stay; so must the reply. NULL, with `err` set, on failure. */
-vonk_http *vonk_http_begin(const vonk_s3_request *request, vonk_s3_reply *reply, vonk_error *err);
-/* Waits for the whole reply. It fails only if that does not come, whatever its status. */
-vonk_status vonk_http_finish(vonk_http *http, vonk_error *err);
-/* Or takes the next bytes of a successful reply: fewer than `len` only at its end or on failure. Any other reply is
- * finished. */
-vonk_status vonk_http_read(vonk_http *http, char *bytes, size_t len, size_t *got, vonk_error *err);
-/* At any point. Accepts NULL. */
-void vonk_http_end(vonk_http *http);
+/* It fails only if the whole reply does not come, whatever its status. */
+vonk_status vonk_http_exchange(const vonk_s3_request *request, vonk_s3_reply *reply, vonk_error *err);
 
 /* Waits, but fails with VONK_ECANCELLED soon after the client's task is killed. */
 vonk_status vonk_s3_wait(vonk_s3_client client, int64_t wait_ms, vonk_error *err);

@@ -4,12 +4,8 @@
 
 #include "io/fs.h"
 
-/* It makes no request yet. NULL when out of memory. */
-vonk_s3_object *vonk_s3_object_open(const vonk_file_info *info, const atomic_bool *killed);
-/* As vonk_file_read and vonk_file_read_on. */
-vonk_status vonk_s3_object_peek(vonk_s3_object *object, char *bytes, size_t len, uint64_t offset, vonk_error *err);
-vonk_status vonk_s3_object_read(vonk_s3_object *object, char *bytes, size_t len, uint64_t offset, uint64_t end,
-                                vonk_error *err);
-void vonk_s3_object_close(vonk_s3_object *object);
+/* One request, and more if its body is cut. The config is the file's, whatever the client has. */
+vonk_status vonk_s3_read_range(vonk_s3_client client, const vonk_file_info *file, char *bytes, size_t len,
+                               uint64_t offset, vonk_error *err);
 
 #endif

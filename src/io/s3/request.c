@@ -83,9 +83,7 @@ vonk_status vonk_s3_call(const vonk_s3_request *request, vonk_s3_reply *reply, v
     int64_t failures = 0;
     do {
         vonk_s3_reply_free(reply);
-        vonk_http *http = vonk_http_begin(request, reply, &cause);
-        bool answered = http && !vonk_http_finish(http, &cause);
-        vonk_http_end(http);
+        bool answered = !vonk_http_exchange(request, reply, &cause);
         if (!answered) reply->status = 0;
         if (answered && !vonk_s3_judge(request, reply, &cause)) return VONK_OK;
     } while (vonk_s3_try_again(request->client, reply, ++failures, &cause));

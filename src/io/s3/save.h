@@ -26,23 +26,24 @@ typedef struct {
 } vonk_s3_path;
 vonk_s3_path vonk_s3_part_path(const vonk_s3_save *save, size_t partition);
 
-/* One run of a task writing its part. Set the first four and zero the rest. */
 typedef struct {
     const vonk_s3_save *save;
     size_t partition;
     vonk_memory *memory;
-    const atomic_bool *killed;
+    size_t ahead_bytes;        /* that may be on their way while the task goes on */
+    const atomic_bool *killed; /* may be NULL */
+} vonk_s3_upload_config;
 
-    char *id; /* NULL until the first piece is sent */
-    size_t pieces;
-    vonk_buffer piece;
-    bool finished;
-    vonk_wire_out receipt; /* the partition, the upload's id, and each piece's ETag */
-} vonk_s3_upload;
+/* One run of a task writing its part. */
+typedef struct vonk_s3_upload vonk_s3_upload;
 
+/* It makes no request yet. NULL when out of memory. */
+vonk_s3_upload *vonk_s3_upload_create(const vonk_s3_upload_config *config);
 vonk_status vonk_s3_upload_append(vonk_s3_upload *upload, const char *bytes, size_t len, vonk_error *err);
 vonk_status vonk_s3_upload_finish(vonk_s3_upload *upload, vonk_error *err);
-/* Aborts it, unless it was finished. */
-void vonk_s3_upload_close(vonk_s3_upload *upload);
+/* Once it has finished: the partition, the upload's id, and each piece's ETag. */
+vonk_str vonk_s3_upload_receipt(const vonk_s3_upload *upload);
+/* Aborts it, unless it was finished. Accepts NULL. */
+void vonk_s3_upload_free(vonk_s3_upload *upload);
 
 #endif
