@@ -8,7 +8,7 @@ import sys
 
 from pyspark import SparkContext
 
-WORD = re.compile("[a-z0-9]+")
+WORD = re.compile("[A-Za-z0-9]+")
 
 
 def postings_of(line: str) -> list[tuple[str, int]]:
@@ -17,7 +17,7 @@ def postings_of(line: str) -> list[tuple[str, int]]:
         document = int(number)
     except ValueError:
         raise ValueError(f"expected id<TAB>text: {line!r}") from None
-    return [(word, document) for word in set(WORD.findall(text.lower()))]
+    return [(word, document) for word in set(map(str.lower, WORD.findall(text)))]
 
 
 if len(sys.argv) != 3:

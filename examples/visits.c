@@ -42,7 +42,7 @@ static bool scan_time(vonk_str *text, int64_t *time) {
         return false;
     int64_t month = month_number(name);
     *time = ((day_number(year, month, day) * 24 + hour - zone / 100) * 60 + minute - zone % 100) * 60 + second;
-    return month != 0;
+    return month && (day <= 28 || day_number(year, month, day) < day_number(year + month / 12, month % 12 + 1, 1));
 }
 
 static void parse(vonk_str line, vonk_out_Request out) {

@@ -6,24 +6,27 @@ vonk submit examples/visits.py LOG OUTPUT_DIR
 import re
 import sys
 from collections.abc import Iterable
-from datetime import date
+from datetime import datetime, timedelta
 from itertools import pairwise
 
 from pyspark import SparkContext
 
+SECOND = timedelta(seconds=1)
 QUIET_SECONDS = 30 * 60
 MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
-REQUEST = re.compile(rf"(\S+) \S+ (\S+) \[(\d+)/({'|'.join(MONTHS)})/(\d+):(\d+):(\d+):(\d+) ([+-]\d\d)(\d\d)\]")
+REQUEST = re.compile(r"(\S+) \S+ (\S+) \[(\d+)/(\w+)/(\d+):(\d+):(\d+):(\d+) ([+-])(\d\d)(\d\d)\]")
 
 
 def parse(line: str) -> tuple[str, int]:
-    match = REQUEST.match(line)
-    if not match:
-        raise ValueError(f"expected ADDRESS IDENTITY LOGIN [DD/Mon/YYYY:HH:MM:SS ZONE]: {line!r}")
-    address, login, day, month, year, hour, minute, second, zone_hours, zone_minutes = match.groups()
-    hours = date(int(year), MONTHS.index(month) + 1, int(day)).toordinal() * 24 + int(hour) - int(zone_hours)
-    minutes = hours * 60 + int(minute) - int(zone_hours[0] + zone_minutes)
-    return address if login == "-" else login, minutes * 60 + int(second)
+    try:
+        match = REQUEST.match(line)
+        fields = match.groups() if match else ()
+        address, login, day, month, year, hour, minute, second, sign, zone_hours, zone_minutes = fields
+        clock = datetime(int(year), MONTHS.index(month) + 1, int(day), int(hour), int(minute), int(second))
+    except ValueError:
+        raise ValueError(f"expected ADDRESS IDENTITY LOGIN [DD/Mon/YYYY:HH:MM:SS ZONE]: {line!r}") from None
+    offset = int(sign + zone_hours) * 3600 + int(sign + zone_minutes) * 60
+    return address if login == "-" else login, (clock - datetime.min) // SECOND - offset
 
 
 def summarise(times: Iterable[int]) -> tuple[int, int, int]:
