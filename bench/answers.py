@@ -1,51 +1,40 @@
 """Decides whether two programs gave the same answer."""
 
-import hashlib
 import math
-from collections.abc import Iterator
-from itertools import zip_longest
+import subprocess
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-# The order of additions differs between programs.
-FLOAT_TOLERANCE = 1e-9
+from inputs import BUILD
+
+# The order of additions differs between programs. A sum of ranks stands for many, so it is held to more digits.
+FLOAT_TOLERANCE, SUM_TOLERANCE = 1e-9, 1e-11
 
 
-def lines(output: Path) -> Iterator[bytes]:
+@dataclass(frozen=True)
+class Answer:
+    digest: bytes  # of all that must be exactly the same
+    numbers: Sequence[float]
+    tolerance: float
+
+    def matches(self, other: "Answer") -> bool:
+        if (self.digest, len(self.numbers)) != (other.digest, len(other.numbers)):
+            return False
+        return all(math.isclose(a, b, rel_tol=self.tolerance) for a, b in zip(self.numbers, other.numbers, strict=True))
+
+
+def answer(workload: str, output: Path) -> Answer:
     """Of a file, or of a folder's parts in order."""
-    for part in sorted(output.glob("part-*")) if output.is_dir() else [output]:
-        with part.open("rb") as file:
-            yield from file
-
-
-def digest_in_order(output: Path) -> bytes:
-    digest = hashlib.sha256()
-    for line in lines(output):
-        digest.update(line)
-    return digest.digest()
-
-
-def digest_in_any_order(output: Path) -> int:
-    return sum(map(hash, lines(output)))
-
-
-def close(a: bytes, b: bytes) -> bool:
-    return math.isclose(float(a), float(b), rel_tol=FLOAT_TOLERANCE)
-
-
-def same_ranks(a: Path, b: Path) -> bool:
-    left, right = (sorted(line.split(b",") for line in lines(output)) for output in (a, b))
-    return len(left) == len(right) and all(x[0] == y[0] and close(x[1], y[1]) for x, y in zip(left, right, strict=True))
-
-
-def same_centres(a: Path, b: Path) -> bool:
-    left, right = ((field for line in lines(output) for field in line.split(b",")) for output in (a, b))
-    return all(close(x, y) for x, y in zip_longest(left, right, fillvalue=b"nan"))
+    parts = sorted(output.glob("part-*")) if output.is_dir() else [output]
+    if workload in ("kmeans", "logistic"):
+        fields = b"".join(part.read_bytes() for part in parts).replace(b",", b" ").split()
+        return Answer(b"", list(map(float, fields)), FLOAT_TOLERANCE)
+    mode = {"sort": "in-order", "pagerank": "ranks"}.get(workload, "any-order")
+    digest, *sums = subprocess.check_output([BUILD / "bench/digest", mode, *parts]).split()
+    return Answer(digest, array("d", map(float, sums)), SUM_TOLERANCE)
 
 
 def agree(workload: str, a: Path, b: Path) -> bool:
-    if workload == "pagerank":
-        return same_ranks(a, b)
-    if workload == "kmeans":
-        return same_centres(a, b)
-    digest = digest_in_order if workload == "sort" else digest_in_any_order
-    return digest(a) == digest(b)
+    return answer(workload, a).matches(answer(workload, b))

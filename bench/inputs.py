@@ -1,6 +1,8 @@
 """The benchmark's cases, and their input files, which are made once and kept."""
 
+import argparse
 import gzip
+import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,7 +11,7 @@ from pathlib import Path
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 DICTIONARY = BUILD / "gcide.dict.dz"
-FAMILIES = ("first", "second")
+FAMILIES = {"first": "the first family", "second": "the second family", "programs": "the nine programs"}
 GZIP_FILES = 100
 
 
@@ -20,6 +22,10 @@ class Case:
     shapes: tuple[str, ...]  # one input file each: "english", or a shape in generator/
     summary: str
     python_share: float = 1  # of the usual size, for a Python program that would take PySpark minutes
+
+    @property
+    def label(self) -> str:
+        return f"{self.workload}, {self.summary}"
 
     @property
     def source(self) -> Path:
@@ -60,6 +66,10 @@ PROGRAMS = (
 )
 
 
+def chosen_cases(args: argparse.Namespace, *families: str) -> list[Case]:
+    return [case for case in (*CASES, *PROGRAMS) if case.family in families and case.workload in args.workloads]
+
+
 def write_english(path: Path, size_bytes: int) -> None:
     """Repeats a dictionary of English, cut down to printable ASCII and newlines."""
     unprintable = bytes(byte for byte in range(256) if byte != ord("\n") and not ord(" ") <= byte <= ord("~"))
@@ -96,3 +106,13 @@ def input_file(shape: str, megabytes: int, data: Path) -> Path:
                 subprocess.run(generate, stdout=file, check=True)
         partial.rename(path)
     return path
+
+
+def warm(path: Path) -> None:
+    """Brings a file, or a folder's files, into the page cache, with nothing left to write while a program is timed."""
+    buffer = bytearray(1 << 20)
+    for each in path.iterdir() if path.is_dir() else [path]:
+        with each.open("rb", buffering=0) as file:
+            os.fsync(file)
+            while file.readinto(buffer):
+                pass

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -67,12 +68,19 @@ def kill_a_child(pid: int, ended: threading.Event, after_s: float) -> None:
             os.kill(children(pid)[0], signal.SIGKILL)
 
 
+def stop(pid: int, ended: threading.Event, after_s: float) -> None:
+    if not ended.wait(after_s):
+        with suppress(OSError):
+            os.kill(pid, signal.SIGKILL)
+
+
 def measure(
     command: Command,
     sample_memory: bool = False,
     kill_a_child_after_s: float = 0,
     sample_tree: bool = False,
     environment: dict[str, str] | None = None,
+    stop_after_s: float = 0,
 ) -> Run:
     """With `sample_tree`, the peak is that of the program and all its descendants together."""
     samples, tree_samples = [0], [0]
@@ -86,6 +94,8 @@ def measure(
             threading.Thread(target=sample_tree_memory, args=(child.pid, ended, tree_samples), daemon=True).start()
         if kill_a_child_after_s:
             threading.Thread(target=kill_a_child, args=(child.pid, ended, kill_a_child_after_s), daemon=True).start()
+        if stop_after_s:
+            threading.Thread(target=stop, args=(child.pid, ended, stop_after_s), daemon=True).start()
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
         ended.set()
@@ -93,3 +103,10 @@ def measure(
         printed.seek(0)
         peak_bytes = max(usage.ru_maxrss * 1024, *tree_samples)
         return Run(child.returncode, seconds, peak_bytes, max(samples), printed.read())
+
+
+def run_or_exit(command: Command) -> Run:
+    run = measure(command)
+    if run.status:
+        sys.exit(f"{command[0]} failed:\n{run.printed}")
+    return run

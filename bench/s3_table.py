@@ -1,18 +1,19 @@
 """Times the same jobs on local files and on a MinIO that shares this machine's cores."""
 
+import argparse
 import os
 import shutil
 import statistics
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 from answers import agree
-from inputs import BUILD, Case, input_file
+from inputs import Case, chosen_cases
 from process import measure
-from race import in_child
+from race import in_child, warm_inputs
 from s3_server import Minio, environment, minio
+from tables import row, table
 
 COLUMNS = ("Local", "From S3", "MinIO's CPU", "Ratio beyond it", "From and to S3", "MinIO's CPU", "Ratio beyond it")
 
@@ -31,7 +32,7 @@ def _time(server: Minio, command: list[str | Path]) -> tuple[float, float]:
 
 
 def _turn(server: Minio, case: Case, files: list[Path], scratch: Path, check: bool) -> list[tuple[float, float]]:
-    program, objects = BUILD / "examples" / case.workload, [f"s3://bench/{path.name}" for path in files]
+    program, objects = case.program, [f"s3://bench/{path.name}" for path in files]
     times = [
         _time(server, [program, *files, scratch / "local"]),
         _time(server, [program, *objects, scratch / "read"]),
@@ -46,19 +47,20 @@ def _turn(server: Minio, case: Case, files: list[Path], scratch: Path, check: bo
     return times
 
 
-def rows(cases: list[Case], megabytes: int, rounds: int, data: Path) -> Iterator[list[str]]:
+def s3_table(args: argparse.Namespace) -> None:
     """The ratio beyond the server is of the time less the server's CPU spread over all cores, to the local time."""
     cores = len(os.sched_getaffinity(0))
-    data.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=data) as scratch, minio(Path(scratch)) as server:
+    table(f"MinIO against local files, {args.megabytes} MB", "Workload", *COLUMNS)
+    args.data.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=args.data) as scratch, minio(Path(scratch)) as server:
         server.call("PUT", "/bench")
-        for case in cases:
-            files = [in_child(input_file, shape, megabytes, data) for shape in case.shapes]
+        for case in chosen_cases(args, "first"):
+            files = warm_inputs(case, args.megabytes, args.data)
             for path in files:
                 in_child(_upload, server, path)
-            _, *turns = (_turn(server, case, files, Path(scratch), not turn) for turn in range(rounds + 1))
+            turns = [_turn(server, case, files, Path(scratch), not turn) for turn in range(args.runs)]
             (local, _), *remote = (statistics.median_low(way) for way in zip(*turns, strict=True))
             cells = [f"{local:.3f} s"]
             for seconds, served in remote:
                 cells += [f"{seconds:.3f} s", f"{served:.2f} s", f"{(seconds - served / cores) / local:.2f}x"]
-            yield [case.workload, *cells]
+            row(case.workload, *cells)
