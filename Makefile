@@ -30,9 +30,11 @@ wheel: wheel-tools
 	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(WHEEL_TOOLS)/bin/python -m build --no-isolation --wheel --outdir build/unrepaired \
 	    -C build-dir=build/wheel-$(WHEEL_PYTHON) -C cmake.define.VONK_BUNDLE=ON
 	PATH="$(WHEEL_TOOLS)/bin:$$PATH" auditwheel repair --wheel-dir build/dist build/unrepaired/*.whl
+	$(WHEEL_TOOLS)/bin/python scripts/add_licences.py build/dist/*.whl build/wheel-$(WHEEL_PYTHON)/*.inputs
 
 wheel-tools:
-	scripts/conda-env.sh $(WHEEL_TOOLS) python=$(WHEEL_PYTHON) pip scikit-build-core python-build auditwheel patchelf cloudpickle
+	scripts/conda-env.sh $(WHEEL_TOOLS) python=$(WHEEL_PYTHON) pip scikit-build-core python-build auditwheel patchelf \
+	    wheel cloudpickle
 
 demo:
 	scripts/install-packages.sh build

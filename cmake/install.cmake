@@ -37,7 +37,8 @@ if(TARGET python)
 endif()
 
 install(FILES packaging/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME vonk)
-install(FILES LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
 if(NOT CMAKE_CROSSCOMPILING) # the page is made from the command's own help
   add_custom_command(OUTPUT ${generated}/vonk.1 DEPENDS cli packaging/man-page.sh COMMENT "Writing the man page"
                      COMMAND ${PROJECT_SOURCE_DIR}/packaging/man-page.sh $<TARGET_FILE:cli> > ${generated}/vonk.1)

@@ -65,21 +65,52 @@ def test_no_installed_text_names_the_checkout(prefix):
     assert run(["grep", "-rlIF", "-e", str(ROOT), "-e", "/opt/vonk", prefix]).stdout == ""
 
 
-def test_the_man_page_has_every_command(shell, prefix):
-    page = (prefix / "share/man/man1/vonk.1").read_text()
-    assert re.findall(r"^\.SS vonk (\w+)", page, re.M) == re.findall(r"^  (\w+)", shell("vonk --help"), re.M)
-    assert r"\-\-master MASTER" in page
+def commands(shell):
+    return re.findall(r"^  (\w+)", shell("vonk --help"), re.M)
+
+
+@pytest.fixture
+def press_tab(shell, prefix):
+    def offered(typed):
+        words = ["vonk", *typed.split()]
+        press = f"COMP_WORDS=(vonk {typed}); COMP_CWORD={len(words) - 1}; _vonk vonk {words[-1]} {words[-2]}"
+        script = prefix / "share/bash-completion/completions/vonk"
+        return shell(f"set +e; . {script}; {press}; printf '%s ' ${{COMPREPLY[*]}}").split()
+
+    return offered
+
+
+def test_the_man_page_has_every_command_and_flag(shell, prefix, press_tab):
+    page = (prefix / "share/man/man1/vonk.1").read_text().replace("\\-", "-")
+    sections = dict(re.findall(r"^\.SS vonk (\w+)\n(.*?)^\.fi", page, re.M | re.S))
+    assert list(sections) == commands(shell)
+    for command, section in sections.items():
+        described = section + sections["submit"] * ("those of vonk submit" in section)
+        assert [flag for flag in press_tab(f"{command} -") if flag not in f"{described} --help"] == []
 
 
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [("su", "submit"), ("submit --mas", "--master"), ("run --master loc", "local local-cluster"), ("submit te", "")],
+    [
+        ("su", "submit"),
+        ("submit --mas", "--master"),
+        ("submit --p", "--properties-file --py-files"),
+        ("run --master loc", "local local-cluster"),
+        ("executor --dr", "--driver"),
+        ("ui -", "--help --port"),
+        ("report -", "--help -o"),
+        ("submit te", ""),
+    ],
 )
-def test_completion(shell, prefix, typed, offered):
-    words = ["vonk", *typed.split()]
-    press_tab = f"COMP_WORDS=(vonk {typed}); COMP_CWORD={len(words) - 1}; _vonk vonk {words[-1]} {words[-2]}"
-    script = prefix / "share/bash-completion/completions/vonk"
-    assert shell(f". {script}; {press_tab}; echo ${{COMPREPLY[*]}}") == offered + "\n"
+def test_completion(press_tab, typed, offered):
+    assert sorted(press_tab(typed)) == offered.split()
+
+
+@pytest.mark.parametrize("command", ["submit", "executor"])
+def test_each_offered_flag_is_known(shell, press_tab, command):
+    """A flag that was taken lets the command go on to the unknown one after it."""
+    for flag in set(press_tab(f"{command} -")) - {"--deploy-mode", "--properties-file"}:
+        assert "--unknown" in shell(f"vonk {command} {flag} --name=x --unknown", succeeds=False), flag
 
 
 def test_missing_libraries_are_named_with_their_packages(tmp_path):

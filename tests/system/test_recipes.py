@@ -11,12 +11,12 @@ from running import started
 from workloads import parts, wordcount
 
 TEXT = b"to be or not to be\n"
-# `exec` runs its command here, and `create secret` makes the folder that a pod would mount.
+# `exec` runs its command here, and `create secret` fills the folder that a pod would mount.
 KUBECTL = """
 kubectl() {
     case "$*" in
     "exec driver -- "*) "${@:4}" ;;
-    "create secret generic "*" --from-file="*) IFS== read -r _ key file <<<"$5"; mkdir -p "$4"; cat "$file" >"$4/$key" ;;
+    "create secret generic "*" --from-file="*) IFS== read -r _ key file <<<"$5" && cat "$file" >"$4/$key" ;;
     *) return 1 ;;
     esac
 }
