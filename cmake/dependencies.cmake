@@ -1,7 +1,8 @@
 # Finds the compilers and libraries. Whatever is missing is named, with its Debian package. Sets:
 #   dependencies      what the library links
 #   dependency_flags  the same without this machine's paths, for users of the installed static library
-#   LAZY_*            libraries that are slow to load, and so are opened on first use: only their headers are needed
+#   LAZY_*            libraries that are opened on first use, being slow to load or never static: only their headers
+#                     are needed
 set(missing "")
 
 function(vonk_stop_if_missing)
@@ -54,9 +55,10 @@ find_package(BZip2) # Debian ships no pkg-config file for it
 if(NOT BZIP2_FOUND)
   list(APPEND missing libbz2-dev)
 endif()
-vonk_find_modules(LIBS libxxhash=libxxhash-dev libisal=libisal-dev liblzma=liblzma-dev
-                  libzstd=libzstd-dev jansson=libjansson-dev expat=libexpat1-dev)
-vonk_find_modules(LAZY libzmq=libzmq3-dev libcurl=libcurl4-openssl-dev libmicrohttpd=libmicrohttpd-dev)
+vonk_find_modules(LIBS libxxhash=libxxhash-dev liblzma=liblzma-dev libzstd=libzstd-dev
+                  jansson=libjansson-dev expat=libexpat1-dev)
+vonk_find_modules(LAZY libzmq=libzmq3-dev libcurl=libcurl4-openssl-dev libmicrohttpd=libmicrohttpd-dev
+                  libisal=libisal-dev)
 if(VONK_TESTS)
   vonk_find_modules(CMOCKA cmocka=libcmocka-dev)
 endif()

@@ -3,11 +3,25 @@
 #include <bzlib.h>
 #include <isa-l/igzip_lib.h>
 #include <lzma.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "base/library.h"
 #include "base/util.h"
+
+/* ISA-L is opened on first use: Debian has no static build of it, and programs may be linked with -static. */
+#define EACH_ISAL_FUNCTION(X) X(deflate_init) X(deflate) X(inflate_init) X(inflate) X(read_gzip_header)
+#define DECLARE(name) __typeof__(isal_##name) *(name);
+#define NAME(name) "isal_" #name,
+static struct { EACH_ISAL_FUNCTION(DECLARE) } isal;
+static vonk_error isal_failure;
+
+static void load_isal(void) {
+    static const char *const names[] = {EACH_ISAL_FUNCTION(NAME) NULL};
+    vonk_library_load("libisal.so.2", names, &isal, "gzip needs ISA-L (Debian's libisal2)", &isal_failure);
+}
 
 typedef enum { GOING, ENDED, NO_MEMORY, DAMAGED } outcome;
 
@@ -47,7 +61,7 @@ static bool gzip_start(vonk_coder *coder) {
     if (coder->compresses) {
         gzip_writer *writer = coder->gzip_writer = calloc(1, sizeof *writer);
         if (!writer) return false;
-        isal_deflate_init(&writer->stream);
+        isal.deflate_init(&writer->stream);
         writer->stream.gzip_flag = IGZIP_GZIP;
         writer->stream.level = 3; /* below this, the bytes can depend on the stream's address */
         writer->stream.level_buf = writer->workspace;
@@ -56,7 +70,7 @@ static bool gzip_start(vonk_coder *coder) {
     }
     gzip_reader *reader = coder->gzip_reader = malloc(sizeof *reader);
     if (!reader) return false;
-    isal_inflate_init(&reader->state);
+    isal.inflate_init(&reader->state);
     reader->state.crc_flag = ISAL_GZIP_NO_HDR_VER; /* it still checks the trailer */
     reader->header = (struct isal_gzip_header){0};
     reader->past_header = false;
@@ -69,7 +83,7 @@ static outcome gzip_compress(struct isal_zstream *stream, vonk_flow *flow) {
     stream->next_out = (uint8_t *)flow->out;
     stream->avail_out = (uint32_t)flow->room;
     stream->end_of_stream = flow->last;
-    int code = isal_deflate(stream);
+    int code = isal.deflate(stream);
     advance(flow, stream->avail_in, stream->avail_out);
     if (code != COMP_OK) return DAMAGED;
     return stream->internal_state.state == ZSTATE_END ? ENDED : GOING;
@@ -83,9 +97,9 @@ static outcome gzip_step(vonk_coder *coder, vonk_flow *flow) {
     state->avail_in = (uint32_t)flow->in.len;
     state->next_out = (uint8_t *)flow->out;
     state->avail_out = (uint32_t)flow->room;
-    int code = reader->past_header ? ISAL_DECOMP_OK : isal_read_gzip_header(state, &reader->header);
+    int code = reader->past_header ? ISAL_DECOMP_OK : isal.read_gzip_header(state, &reader->header);
     reader->past_header = code == ISAL_DECOMP_OK;
-    if (reader->past_header) code = isal_inflate(state);
+    if (reader->past_header) code = isal.inflate(state);
     advance(flow, state->avail_in, state->avail_out);
     if (code == ISAL_INCORRECT_CHECKSUM) coder->complaint = "a checksum is wrong";
     if (code != ISAL_DECOMP_OK && code != ISAL_END_INPUT) return DAMAGED;
@@ -184,6 +198,11 @@ vonk_compression vonk_compression_of(const char *path) {
 const char *vonk_compression_extension(vonk_compression compression) { return libraries[compression].extension; }
 
 vonk_coder *vonk_coder_create(vonk_compression compression, bool compresses, vonk_error *err) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (compression == VONK_GZIP && !pthread_once(&once, load_isal) && isal_failure.status) {
+        *err = isal_failure;
+        return NULL;
+    }
     vonk_coder *coder = calloc(1, sizeof *coder);
     if (coder) {
         coder->library = &libraries[compression];

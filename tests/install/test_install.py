@@ -32,7 +32,7 @@ def test_pkg_config(shell):
     [block] = shown("link")
     shell(block.text)
     for program in "shared", "static", "alone", "plus":
-        assert shell(f"./{program} text") == "3 lines\n"
+        assert shell(f"./{program} text; gzip -kf text; ./{program} text.gz") == "3 lines\n" * 2
         assert needs_the_library(shell, program) == (program in ("shared", "plus"))
     for program in "shared", "static", "plus":
         assert shell(f"vonk submit --master 'local-cluster[2,1,512]' ./{program} text") == "3 lines\n"
