@@ -68,15 +68,13 @@ function(vonk_add_program source)
 endfunction()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/ui/*.c)
-if(cli_sources)
-  add_executable(cli ${cli_sources})
-  set_target_properties(cli PROPERTIES OUTPUT_NAME vonk LINKER_LANGUAGE C)
-  target_link_libraries(cli PRIVATE vonk internals)
-  target_compile_definitions(cli PRIVATE VONK_VERSION="${PROJECT_VERSION}")
-  file(GLOB page_files CONFIGURE_DEPENDS src/cli/ui/page/*)
-  set_source_files_properties(src/cli/ui/page.c PROPERTIES OBJECT_DEPENDS "${page_files}"
-                              COMPILE_DEFINITIONS VONK_PAGE_FOLDER="${PROJECT_SOURCE_DIR}/src/cli/ui/page")
-endif()
+add_executable(cli ${cli_sources})
+set_target_properties(cli PROPERTIES OUTPUT_NAME vonk LINKER_LANGUAGE C)
+target_link_libraries(cli PRIVATE vonk internals)
+target_compile_definitions(cli PRIVATE VONK_VERSION="${PROJECT_VERSION}")
+file(GLOB page_files CONFIGURE_DEPENDS src/cli/ui/page/*)
+set_source_files_properties(src/cli/ui/page.c PROPERTIES OBJECT_DEPENDS "${page_files}"
+                            COMPILE_DEFINITIONS VONK_PAGE_FOLDER="${PROJECT_SOURCE_DIR}/src/cli/ui/page")
 
 # These are users' programs: they see only the public headers and, unlike the library, are built for this processor.
 file(GLOB user_sources CONFIGURE_DEPENDS examples/*.c bench/*.c bench/programs/*.c)

@@ -1,5 +1,5 @@
 # The front door to CMake. To build and run one test:
-#   make build/asan/build.ninja && ninja -C build/asan tests/base/test_vec && build/asan/tests/base/test_vec
+#   make build/asan/build.ninja && ninja -C build/asan tests/store/test_store && build/asan/tests/store/test_store
 .PHONY: all demo test test-asan test-tsan test-programs test-system lint lint-c lint-python format bench spark simulate clean
 .PHONY: docs install wheel wheel-tools test-clang test-aarch64
 MAKEFLAGS += --no-print-directory

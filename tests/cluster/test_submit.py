@@ -3,9 +3,7 @@
 import re
 
 import pytest
-from workloads import BUILD, parts, run
-
-VONK = BUILD / "vonk"
+from workloads import BUILD, VONK, parts, run
 
 
 def settings_from(*flags):

@@ -8,19 +8,9 @@ from pathlib import Path
 
 import pytest
 from process import children
-from remote import (
-    EVERY_RECORD_ONCE,
-    MISHAPS,
-    TRAVELLERS_ANSWER,
-    VONK,
-    executor,
-    finish,
-    invitation,
-    listening,
-    traveller,
-)
+from remote import EVERY_RECORD_ONCE, MISHAPS, TRAVELLERS_ANSWER, executor, finish, invitation, listening, traveller
 from running import is_running, started, wait_until
-from workloads import BUILD, check, parts, random_texts, run
+from workloads import BUILD, VONK, check, parts, random_texts, run
 
 # From zmq.h.
 PAIR, PUSH, LINGER, PUBLIC_KEY, SECRET_KEY, SERVER_KEY, RECEIVE_TIMEOUT = 0, 8, 17, 48, 49, 50, 27

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from manual import FENCED, PAGES
-from workloads import BUILD, ROOT, run
+from workloads import ROOT, VONK, run
 
 # The changelog also names what is gone.
 pytestmark = pytest.mark.parametrize("page", [page for page in PAGES if page != "CHANGELOG.md"])
@@ -43,7 +43,7 @@ def test_make_targets(page):
 
 def test_commands_and_their_flags(page):
     for command, flag in mentions(page, r"^vonk ([a-z]+)(?: \[?(--[a-z-]+))?"):
-        described = run([BUILD / "vonk", command, "--help"])
+        described = run([VONK, command, "--help"])
         assert described.returncode == 0 and flag in f"{described.stdout} --help", (command, flag)
 
 

@@ -3,12 +3,11 @@
 import os
 import re
 import signal
-import urllib.request
 
 import pytest
 from event_logs import data_of
 from manual import FENCED, PAGES, Reader, blocks_of, shown, shown_file
-from running import started, wait_until
+from running import fetch, started, wait_until
 from workloads import BUILD, ROOT, run
 
 
@@ -56,8 +55,7 @@ def test_watching_a_program(tmp_path):
 
     with started(reader.words(f"export TMPDIR=$PWD; exec {watch}")) as process:
         address = re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        wait_until(lambda: has_finished(direct.open(address).read().decode()))
+        wait_until(lambda: has_finished(fetch(address)))
         assert "('be', 2)" in process.stdout.readline()
         assert "Ctrl-C" in process.stdout.readline()
         os.killpg(process.pid, signal.SIGINT)

@@ -4,9 +4,9 @@ import json
 
 import pytest
 from answers import agree
-from inputs import BUILD, PROGRAMS, input_file
+from inputs import PROGRAMS, input_file
 from scaling import idle_shares
-from workloads import parts, run
+from workloads import VONK, parts, run
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_the_serial_and_idle_shares():
 @pytest.mark.parametrize("case", PROGRAMS, ids=lambda case: case.workload)
 def test_c_and_python_agree(case, tmp_path):
     inputs = [input_file(shape, 1, tmp_path) for shape in case.shapes]
-    for name, words in ("c", [case.program]), ("python", [BUILD / "vonk", "submit", case.source.with_suffix(".py")]):
+    for name, words in ("c", [case.program]), ("python", [VONK, "submit", case.source.with_suffix(".py")]):
         done = run([*words, *inputs, tmp_path / name])
         assert done.returncode == 0, done.stderr
     assert any(parts(tmp_path / "c"))

@@ -6,7 +6,7 @@ from collections import defaultdict
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from workloads import BUILD, INT64_MAX, INT64_MIN, ROOT, command, expect_same, lines_of, parts, rows_of, run
+from workloads import INT64_MAX, INT64_MIN, ROOT, VONK, command, expect_same, lines_of, parts, rows_of, run
 
 REQUEST = b'10.0.0.1 - - [10/Oct/2000:13:55:36 -0700] "GET / HTTP/1.0" 200 2326'
 
@@ -78,7 +78,7 @@ def run_on(program, language, text, folder):
     source.write_bytes(text)
     if language == "c":
         return run(command(program, [source], output, conf={"spark.default.parallelism": 3}))
-    return run([BUILD / "vonk", "submit", script, source, output])
+    return run([VONK, "submit", script, source, output])
 
 
 @pytest.mark.parametrize("empty", [False, True], ids=["random", "empty"])

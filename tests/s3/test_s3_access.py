@@ -4,9 +4,11 @@ import threading
 from pathlib import Path
 
 import pytest
-from s3_jobs import PROCESSES, children, copy_command, fail, finish, start, succeed, wait_for
+from process import children
+from running import wait_until
+from s3_jobs import PROCESSES, copy_command, fail, finish, start, succeed
 from s3_server import ACCESS_KEY, REGION, SECRET_KEY, free_port
-from workloads import BUILD, options
+from workloads import VONK, options
 
 S3A = "spark.hadoop.fs.s3a."
 TOKEN = "a/session+token="
@@ -96,12 +98,12 @@ def test_secrets_stay_out_of_sight(s3, tmp_path, way):
     secrets = {S3A + "access.key": ACCESS_KEY, S3A + "secret.key": SECRET_KEY, S3A + "session.token": TOKEN}
     conf = {"spark.eventLog.enabled": "true", "spark.eventLog.dir": tmp_path, "spark.log.level": "INFO"}
     words = copy(s3, master=PROCESSES, conf=conf | (secrets if way == "arguments" else {}))
-    submit = [BUILD / "vonk", "submit", "--verbose", *options(conf=secrets)] if way == "submit" else []
+    submit = [VONK, "submit", "--verbose", *options(conf=secrets)] if way == "submit" else []
     released, s3.token = threading.Event(), TOKEN
     s3.meddle = lambda request, act: (request.kind != "get" or released.wait(60)) and act()
 
     process = start([*submit, *words], s3.env | ({"AWS_SESSION_TOKEN": TOKEN} if way == "variables" else NO_KEYS))
-    wait_for(lambda: s3.count("get"))
+    wait_until(lambda: s3.count("get"))
     shown = [Path(f"/proc/{process.pid}/cmdline")]
     shown += [Path(f"/proc/{pid}/{name}") for pid in children(process.pid) for name in ("cmdline", "environ")]
     seen = "".join(path.read_text() for path in shown)

@@ -1,6 +1,6 @@
 from s3_jobs import succeed
 from s3_server import SECRET_KEY
-from workloads import BUILD
+from workloads import VONK
 
 SCRIPT = """
 import os, sys
@@ -34,5 +34,5 @@ def test_every_kind_of_path_from_python(s3, tmp_path):
     s3.objects["in"] = b"a\nbc\n"
     (tmp_path / "job.py").write_text(SCRIPT)
     variables = {"AWS_SECRET_ACCESS_KEY": "wrong", "THE_KEY": SECRET_KEY}
-    succeed([BUILD / "vonk", "submit", tmp_path / "job.py"], s3.env | variables)
+    succeed([VONK, "submit", tmp_path / "job.py"], s3.env | variables)
     assert not any(key.startswith("kept") for key in s3.objects)

@@ -4,7 +4,9 @@ import signal
 import threading
 
 import pytest
-from s3_jobs import MASTERS, PROCESSES, children, copy_command, fail, finish, start, succeed, wait_for
+from process import children
+from running import wait_until
+from s3_jobs import MASTERS, PROCESSES, copy_command, fail, finish, start, succeed
 from s3_mock import error, flaky
 
 TEXT = b"".join(b"line %d\n" % i for i in range(5000))
@@ -134,7 +136,7 @@ def test_a_failed_job_leaves_nothing(either_s3, master):
 def test_a_save_that_is_stopped_leaves_nothing(either_s3, master, how):
     s3, released = either_s3, hold(either_s3, "piece", 2)
     process = start(copy(s3, how, master=master), s3.env)
-    wait_for(lambda: s3.count("piece") > 2)
+    wait_until(lambda: s3.count("piece") > 2)
     if how == "interrupt":
         process.send_signal(signal.SIGINT)
     status, printed = finish(process)
@@ -146,14 +148,14 @@ def test_a_save_that_is_stopped_leaves_nothing(either_s3, master, how):
 def test_a_cancel_ends_the_back_off(s3):
     s3.meddle = lambda request, act: error(503, "SlowDown") if request.kind == "get" else act()
     process = start(copy(s3, "cancel"), s3.env | {"AWS_MAX_ATTEMPTS": "1000"})
-    wait_for(lambda: s3.count("get") > 3)
+    wait_until(lambda: s3.count("get") > 3)
     assert finish(process)[0] == 10
 
 
 def test_a_silent_server_is_tried_again(s3):
     released = hold(s3, "get", 0)
     process = start(copy(s3, partitions=1, conf={"spark.hadoop.fs.s3a.connection.timeout": "200"}), s3.env)
-    wait_for(lambda: s3.count("get") > 1)
+    wait_until(lambda: s3.count("get") > 1)
     released.set()
     assert (finish(process), saved(s3)) == ((0, ""), TEXT)
 
@@ -161,7 +163,7 @@ def test_a_silent_server_is_tried_again(s3):
 def test_a_dead_executors_uploads_are_aborted(either_s3):
     s3, released = either_s3, hold(either_s3, "piece", 0)
     process = start(copy(s3, master=PROCESSES), s3.env)
-    wait_for(lambda: s3.count("piece") == 2)
+    wait_until(lambda: s3.count("piece") == 2)
     os.kill(children(process.pid)[0], signal.SIGKILL)
     released.set()
     assert finish(process)[0] == 0

@@ -6,9 +6,8 @@ import re
 import signal
 import subprocess
 
-from workloads import BUILD, run
+from workloads import VONK, run
 
-VONK = BUILD / "vonk"
 # Ends a script, an attribute, a comment and a Graphviz label, if it is ever taken for more than text.
 MARKUP = '</script><img src=x onerror="window.ran=1"><!--"\\N&amp;é'
 

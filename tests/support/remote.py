@@ -1,9 +1,8 @@
 """Drivers that listen, and the executors that join them."""
 
 from running import started
-from workloads import BUILD, options
+from workloads import BUILD, VONK, options
 
-VONK = BUILD / "vonk"
 MISHAPS = BUILD / "tests/cluster/programs/mishaps"
 EVERY_RECORD_ONCE = f"sum {sum(range(60000))} seen 60000\n"
 

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import time
+import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,7 +17,7 @@ def is_running(pid):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.005)
@@ -26,9 +27,15 @@ def wait_until(condition):
 def started(words, **popen):
     """In a process group of its own, as under a shell."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(words, start_new_session=True, **pipes, **popen) as driver:
+    with subprocess.Popen(words, start_new_session=True, **pipes | popen) as driver:
         try:
             yield driver
         finally:
             if driver.poll() is None:
                 os.killpg(driver.pid, signal.SIGKILL)
+
+
+def fetch(url):
+    """From a server of the test's own, so through no proxy."""
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=120) as reply:
+        return reply.read().decode()

@@ -1,8 +1,6 @@
 """Running programs against an S3 server of the test's own."""
 
 import subprocess
-import time
-from pathlib import Path
 
 from workloads import BUILD, options
 
@@ -41,15 +39,3 @@ def fail(words, env):
     status, printed = finish(start(words, env))
     assert status > 0, printed
     return printed
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
-
-
-def children(pid):
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    return [int(child) for path in lists for child in path.read_text().split()]

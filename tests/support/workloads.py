@@ -11,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
+VONK = BUILD / "vonk"
 NUMERIC = ("aggregate", "join", "pagerank", "kmeans")
 WORKLOADS = ("wordcount", "sort", *NUMERIC)
 INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1

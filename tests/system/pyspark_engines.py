@@ -4,10 +4,9 @@ import subprocess
 from pathlib import Path
 
 import real_spark
-from workloads import BUILD
+from workloads import VONK
 
 PROGRAMS = Path(__file__).with_name("pyspark_programs")
-VONK = BUILD / "vonk"
 
 
 def printed_by(*words, **options):
@@ -22,3 +21,8 @@ def on_vonk(*words, **options):
 
 def on_spark(*words, **options):
     return printed_by(*real_spark.COMMAND, *words, **options)
+
+
+def spark_command(name):
+    """One of Spark's own, such as spark-submit."""
+    return [*real_spark.ENVIRONMENT, real_spark.HOME / "bin" / name]

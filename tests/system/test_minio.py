@@ -5,9 +5,11 @@ from collections import Counter
 
 import pytest
 from manual import Reader, shown
-from s3_jobs import ODD_NAMES, PROCESSES, children, copy_command, fail, finish, start, succeed, wait_for
+from process import children
+from running import wait_until
+from s3_jobs import ODD_NAMES, PROCESSES, copy_command, fail, finish, start, succeed
 from s3_server import ACCESS_KEY, REGION, SECRET_KEY, environment, minio
-from workloads import BUILD, command, expect_same, parts
+from workloads import VONK, command, expect_same, parts
 
 OUT = "so rt+ed=100%é"
 
@@ -54,7 +56,7 @@ def test_a_sort_survives_an_executor_killed_during_the_write(server, lines):
     process = start(
         command("sort", ["s3://data/in put+é"], f"s3a://data/{OUT}", PROCESSES, conf), environment(server.port)
     )
-    wait_for(lambda: process.poll() is not None or len(server.open_uploads("data")) >= 2)
+    wait_until(lambda: process.poll() is not None or len(server.open_uploads("data")) >= 2)
     os.kill(children(process.pid)[0], signal.SIGKILL)
     status, printed = finish(process)
     assert status == 0 and "lost" in printed.lower(), printed
@@ -88,7 +90,7 @@ def test_a_glob(server, lines, tmp_path):
 
 def test_a_pyspark_word_count(server, lines, tmp_path):
     (tmp_path / "count.py").write_text(WORD_COUNT)
-    words = [BUILD / "vonk", "submit", tmp_path / "count.py", "s3a://data/in put+é/*", "s3a://data/counts"]
+    words = [VONK, "submit", tmp_path / "count.py", "s3a://data/in put+é/*", "s3a://data/counts"]
     succeed(words, environment(server.port))
     wanted = Counter(word for line in lines for word in line.split())
     expect_same(sorted(saved(server, "counts")), sorted(b"%s %d\n" % pair for pair in wanted.items()))

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 from namespaces import Host, Network
-from remote import TRAVELLERS_ANSWER, VONK, executor, finish, invitation, listening, traveller
+from remote import TRAVELLERS_ANSWER, executor, finish, invitation, listening, traveller
 from running import started, wait_until
 from word_count import WordCount
-from workloads import BUILD, check, parts, random_texts, run
+from workloads import BUILD, VONK, check, parts, random_texts, run
 
 DELAY_S = 0.01
 

@@ -10,6 +10,7 @@ import pytest
 import real_spark
 from event_logs import Log, serving
 from manual import Reader, shown
+from pyspark_engines import printed_by
 from s3_jobs import succeed
 from s3_mock import MockS3
 from workloads import BUILD, ROOT
@@ -47,10 +48,6 @@ def install(python, venv, what=".", folder=ROOT):
     return venv / "bin/vonk"
 
 
-def output(*words):
-    return subprocess.check_output(words, text=True, timeout=120)
-
-
 @pytest.fixture(scope="module")
 def wheel():
     [path] = DIST.glob("vonk-*-manylinux_*.whl")
@@ -64,8 +61,8 @@ def from_wheel(wheel, tmp_path_factory):
 
 
 def test_the_wheel(from_wheel):
-    assert output(from_wheel, "submit", "job.py", "text") == COUNTS
-    assert output(from_wheel, "run", "spark-submit", "job.py", "text") == COUNTS
+    assert printed_by(from_wheel, "submit", "job.py", "text") == COUNTS
+    assert printed_by(from_wheel, "run", "spark-submit", "job.py", "text") == COUNTS
 
 
 def test_the_wheel_loads_its_own_libraries(from_wheel, tmp_path):
@@ -99,18 +96,18 @@ def test_the_sdist(tmp_path):
     with tarfile.open(sdist) as archive:
         archive.extractall(tmp_path)
     vonk = install(TOOLS, tmp_path / "venv", folder=tmp_path / sdist.name.removesuffix(".tar.gz"))
-    assert output(vonk, "submit", "job.py", "text") == COUNTS
+    assert printed_by(vonk, "submit", "job.py", "text") == COUNTS
 
 
 def test_a_git_url(tmp_path):
     vonk = install(TOOLS, tmp_path / "venv", f"git+{ROOT.as_uri()}")
-    assert output(vonk, "submit", "job.py", "text") == COUNTS
+    assert printed_by(vonk, "submit", "job.py", "text") == COUNTS
 
 
 def test_a_real_pyspark_is_left_alone(wheel, tmp_path):
     vonk = install(real_spark.PYTHON, tmp_path / "venv", wheel)
-    assert output(vonk, "submit", "job.py", "text") == COUNTS
+    assert printed_by(vonk, "submit", "job.py", "text") == COUNTS
     installed = {path.name.split("-")[0].split(".")[0] for path in tmp_path.glob("venv/lib/*/site-packages/*")}
     assert installed == {"vonk"}
     ask = "import vonk, pyspark; vonk.SparkContext().stop(); print(pyspark.__path__[0], pyspark.RDD.__module__)"
-    assert output(vonk.with_name("python"), "-c", ask) == f"{real_spark.HOME} pyspark.core.rdd\n"
+    assert printed_by(vonk.with_name("python"), "-c", ask) == f"{real_spark.HOME} pyspark.core.rdd\n"

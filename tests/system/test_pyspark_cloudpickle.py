@@ -1,6 +1,6 @@
 import real_spark
-from pyspark_engines import VONK, printed_by
-from workloads import ROOT
+from pyspark_engines import printed_by
+from workloads import ROOT, VONK
 
 
 def test_script_classes_under_a_recent_cloudpickle():

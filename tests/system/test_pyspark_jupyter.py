@@ -1,5 +1,6 @@
 import real_spark
-from pyspark_engines import PROGRAMS, VONK, printed_by
+from pyspark_engines import PROGRAMS, printed_by
+from workloads import VONK
 
 CLASS = """
 from dataclasses import dataclass

@@ -12,10 +12,10 @@ from inputs import input_file
 from manual import Reader, shown
 from namespaces import Host
 from process import MIB, children, resident_in_tree
-from remote import EVERY_RECORD_ONCE, MISHAPS, VONK, finish
+from remote import EVERY_RECORD_ONCE, MISHAPS, finish
 from running import started, wait_until
 from word_count import WordCount
-from workloads import BUILD, check, command, options, parts, random_texts, run, wordcount
+from workloads import BUILD, VONK, check, command, options, parts, random_texts, run, wordcount
 
 CONFIGURATION = """
 ClusterName=test

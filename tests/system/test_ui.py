@@ -3,37 +3,30 @@
 import json
 import os
 import shutil
-import socket
-import subprocess
 import urllib.error
-import urllib.request
-from pathlib import Path
 
 import pytest
-from event_logs import MARKUP, VONK, Log, rdd, report, serving, stage
+from event_logs import MARKUP, Log, rdd, report, serving, stage
+from pyspark_engines import PROGRAMS, on_vonk, printed_by, spark_command
+from running import fetch, started
+from s3_server import free_port
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.support.wait import WebDriverWait
-from workloads import BUILD, run
+from workloads import options
 
-ORDERS = Path(__file__).with_name("orders.py")
-SPARK = BUILD / "conda" / "spark"
-SPARK_ENV = {
-    "JAVA_HOME": str(SPARK / "lib" / "jvm"),
-    "PATH": f"{SPARK}/bin:{os.environ['PATH']}",
-    "SPARK_LOCAL_IP": "127.0.0.1",
-}
+ORDERS = PROGRAMS / "orders.py"
 QUIET = "disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
 
 
 @pytest.fixture(scope="module")
 def chromium():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
+    chrome = webdriver.ChromeOptions()
+    chrome.binary_location = shutil.which("chromium")
     for flag in ["headless", "window-size=1300,2000", *QUIET.split(), *(["no-sandbox"] if os.geteuid() == 0 else [])]:
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
+        chrome.add_argument(f"--{flag}")
+    chrome.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=chrome) as driver:
         yield driver
 
 
@@ -48,8 +41,8 @@ def browser(chromium):
 @pytest.fixture(scope="module")
 def our_logs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ours") / "logs"
-    settings = ["--conf", "spark.eventLog.enabled=true", "--conf", f"spark.eventLog.dir={folder}"]
-    assert run([VONK, "submit", "--master", "local[2]", *settings, ORDERS, "fail"]).returncode == 0
+    flags = options("local[2]", {"spark.eventLog.enabled": "true", "spark.eventLog.dir": folder})
+    on_vonk(*flags, ORDERS, "fail")
     return folder
 
 
@@ -100,9 +93,8 @@ def test_the_page_of_a_run(browser, our_logs):
 def test_the_page_of_a_run_on_spark(browser, tmp_path):
     (logs := tmp_path / "logs").mkdir()
     settings = {"eventLog.enabled": "true", "eventLog.compress": "false", "eventLog.dir": logs, "ui.enabled": "false"}
-    flags = [word for key, value in settings.items() for word in ("--conf", f"spark.{key}={value}")]
-    command = [SPARK / "bin" / "spark-submit", "--master", "local[2]", *flags, ORDERS, "fail"]
-    subprocess.run(command, env={**os.environ, **SPARK_ENV}, cwd=tmp_path, check=True, capture_output=True, timeout=600)
+    flags = options("local[2]", {f"spark.{key}": value for key, value in settings.items()})
+    printed_by(*spark_command("spark-submit"), *flags, ORDERS, "fail", cwd=tmp_path)
     data = open_report(browser, logs)
     assert (data["damagedLines"], data["ended"], data["cores"]) == (0, True, 2)
     assert data["taskCount"] == sum(log.read_text().count("SparkListenerTaskEnd") for log in logs.glob("*/events_*"))
@@ -181,19 +173,11 @@ def test_a_served_page_keeps_up(browser, tmp_path):
 
 @pytest.fixture
 def history_server(our_logs, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    options = f"-Dspark.history.fs.logDirectory={our_logs} -Dspark.history.ui.port={port}"
-    command = [SPARK / "bin" / "spark-class", "org.apache.spark.deploy.history.HistoryServer"]
-    environment = {**os.environ, **SPARK_ENV, "SPARK_HISTORY_OPTS": options}
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with (tmp_path / "output").open("w") as output:
-        process = subprocess.Popen(command, env=environment, cwd=tmp_path, stdout=output, stderr=output)
-    try:
-        yield lambda path: direct.open(f"http://127.0.0.1:{port}/{path}", timeout=120).read().decode()
-    finally:
-        process.kill()
-        process.wait()
+    port = free_port()
+    settings = f"SPARK_HISTORY_OPTS=-Dspark.history.fs.logDirectory={our_logs} -Dspark.history.ui.port={port}"
+    command = ["env", settings, *spark_command("spark-class"), "org.apache.spark.deploy.history.HistoryServer"]
+    with (tmp_path / "output").open("w") as output, started(command, cwd=tmp_path, stdout=output, stderr=output):
+        yield lambda path: fetch(f"http://127.0.0.1:{port}/{path}")
 
 
 def test_sparks_history_server_reads_our_log(history_server, our_logs):

@@ -1,12 +1,11 @@
 """An input for gated.py, and the right answer."""
 
 import random
-from pathlib import Path
 
-from remote import VONK
-from workloads import parts, run, wordcount
+from pyspark_engines import PROGRAMS
+from workloads import VONK, parts, run, wordcount
 
-SCRIPT = Path(__file__).with_name("gated.py")
+SCRIPT = PROGRAMS / "gated.py"
 
 
 class WordCount:

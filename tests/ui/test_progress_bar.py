@@ -12,9 +12,8 @@ import termios
 
 import pyte
 import pytest
-from event_logs import VONK
 from manual import shown
-from workloads import BUILD
+from workloads import BUILD, VONK
 
 HELD = BUILD / "tests" / "ui" / "programs" / "held"
 ROWS = 8

@@ -3,8 +3,8 @@ import random
 import re
 
 import pytest
-from event_logs import MARKUP, VONK, Log, data_of, rdd, report, stage
-from workloads import BUILD, run
+from event_logs import MARKUP, Log, data_of, rdd, report, stage
+from workloads import BUILD, VONK, run
 
 MIB = 1 << 20
 SOURCE = rdd(0, "textFile at app.py:1")

@@ -4,8 +4,8 @@ import signal
 import time
 from pathlib import Path
 
-from event_logs import VONK, Log, data_of, report, serving, stage
-from workloads import BUILD, run
+from event_logs import Log, data_of, report, serving, stage
+from workloads import BUILD, VONK, run
 
 HELD = BUILD / "tests" / "ui" / "programs" / "held"
 
