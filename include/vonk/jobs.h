@@ -89,7 +89,8 @@ typedef struct {
 typedef struct {
     vonk_progress_kind kind;
     int64_t job_id; /* of a job event; otherwise -1 */
-    /* A job's start lists all its stages by id, also those it will skip. A stage or task event has its one stage; for a
+    /* A job's start lists its stages by id, also those it will skip; beyond its last 100 map stages, it may leave out
+     * those that only a recovery could run. A stage or task event has its one stage; for a
      * task only `id` and `attempt` are filled in. */
     const vonk_progress_stage *stages;
     size_t stage_count;

@@ -17,7 +17,7 @@
 enum {
     LONGEST_WAIT_MS = 50,
     PROMPT_WRITES = 32, /* in a row; then one for each PROMPT_WRITE_MS */
-    PROMPT_WRITE_MS = 2,
+    PROMPT_WRITE_MS = 1,
 };
 #define BULK_BYTES (256 * VONK_KIB)
 /* The disk is not keeping up, so those who cause events must wait for it. */
@@ -105,11 +105,12 @@ void vonk_event_log_catch_up(vonk_event_log *log) {
     pthread_mutex_unlock(&log->writing);
 }
 
+/* One that is refused counts too, as in a flood of tiny jobs a prompt write would do the bulk's work. */
 static bool take_ration(vonk_event_log *log, int64_t now_ms) {
     if (log->ration_used_until_ms < now_ms) log->ration_used_until_ms = now_ms;
-    if (log->ration_used_until_ms >= now_ms + (int64_t)PROMPT_WRITES * PROMPT_WRITE_MS) return false;
-    log->ration_used_until_ms += PROMPT_WRITE_MS;
-    return true;
+    int64_t used = (log->ration_used_until_ms - now_ms) / PROMPT_WRITE_MS;
+    if (used < (int64_t)2 * PROMPT_WRITES) log->ration_used_until_ms += PROMPT_WRITE_MS;
+    return used < PROMPT_WRITES;
 }
 
 /* Returns the tape's length. */

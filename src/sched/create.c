@@ -4,6 +4,8 @@
 vonk_sched_config vonk_sched_defaults(void) {
     return (vonk_sched_config){
         .spent_shuffle_bytes = VONK_GIB,
+        .recent_stages = 100,
+        .queue_ahead = {.least_tasks = 128, .least_run = 8, .share = 4},
         .retry_delay_ms = 200,
         .starved_warning_ms = 15000,
         .task_cpus = 1,
@@ -101,6 +103,7 @@ void vonk_sched_destroy(vonk_sched *sched) {
     vonk_idmap_free(&sched->executors_by_id);
     vonk_vec_free(&sched->executors);
     vonk_vec_free(&sched->busy_pools);
+    vonk_vec_free(&sched->trail);
     vonk_vec_free(&sched->walked);
     vonk_vec_free(&sched->to_plan);
     vonk_vec_free(&sched->held_back);

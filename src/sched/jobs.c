@@ -1,4 +1,4 @@
-/* A job's start, with the stages that belong to it, and its end. */
+/* A job's start and its end. */
 #include <inttypes.h>
 
 #include "sched/parts.h"
@@ -33,37 +33,6 @@ void vonk_sched_free_job(sched_job *job) {
     free(job);
 }
 
-static void leave_stages(vonk_sched *s, sched_job *job) {
-    for (size_t i = 0; i < job->member_count; i++) {
-        sched_stage *stage = job->members[i].stage;
-        TAILQ_REMOVE(&stage->members, &job->members[i], in_stage);
-        if (TAILQ_EMPTY(&stage->members)) vonk_sched_delete_stage(s, stage);
-    }
-}
-
-static bool join_stage(sched_job *job, sched_stage *stage) {
-    if (!stage) return false;
-    sched_member *member = &job->members[job->member_count++];
-    member->job = job;
-    member->stage = stage;
-    TAILQ_INSERT_TAIL(&stage->members, member, in_stage);
-    return true;
-}
-
-/* Parents come first in the walk, which is what makes stage ids depend on the program alone. */
-static bool join_stages(vonk_sched *s, sched_job *job) {
-    sched_dataset *root = vonk_sched_mirror(s, job->spec.node);
-    if (!root || !vonk_sched_walk(s, root, WALK_LINEAGE, &s->walked)) return false;
-    size_t count = 1;
-    for (size_t i = 0; i < s->walked.len; i++) count += s->walked.at[i]->shuffle != NULL;
-    if (!(job->members = calloc(count, sizeof *job->members))) return false;
-    for (size_t i = 0; i < s->walked.len; i++) {
-        sched_dataset *at = s->walked.at[i];
-        if (at->shuffle && !join_stage(job, at->stage ? at->stage : vonk_sched_new_stage(s, at, NULL))) return false;
-    }
-    return join_stage(job, vonk_sched_new_stage(s, root, job));
-}
-
 static sched_job *new_job(vonk_sched *s, const vonk_job_spec *spec) {
     sched_job *job = sched_zeroed(s, 1, sizeof *job);
     if (!job) return NULL;
@@ -74,13 +43,14 @@ static sched_job *new_job(vonk_sched *s, const vonk_job_spec *spec) {
         job->spec.partitions = copy ? memcpy(copy, spec->partitions, spec->count * sizeof *copy) : NULL;
     }
     job->results = sched_zeroed(s, spec->count, 1);
-    if (s->broken ||
-        !sched_got(s, (!spec->count || join_stages(s, job)) && vonk_idmap_put(&s->jobs_by_id, job->id, job))) {
-        leave_stages(s, job);
+    if (s->broken || !sched_got(s, (!spec->count || vonk_sched_join_stages(s, job)) &&
+                                       vonk_idmap_put(&s->jobs_by_id, job->id, job))) {
+        vonk_sched_leave_stages(s, job);
         vonk_sched_free_job(job);
         return NULL;
     }
     s->next_job++;
+    if (TAILQ_EMPTY(&s->jobs)) s->plans_stale = false;
     TAILQ_INSERT_TAIL(&s->jobs, job, among_all);
     return job;
 }
@@ -105,16 +75,15 @@ void vonk_sched_submit(vonk_sched *s, const vonk_job_spec *spec) {
         release_caller(s, -1, spec->data, &refusal);
         return;
     }
+    const sched_change *change = spec->count ? &job->result->stage->last->change : NULL;
+    bool changed = change && spec->handed_out_at && change->at > spec->handed_out_at;
+    /* First, so that the log lists the deferred stages that it needs. */
+    if (change && !changed && !s->plans_stale) vonk_sched_plan(s, job);
     log_start(s, job);
-    if (!spec->count) {
-        vonk_sched_end_job(s, job, NULL);
-        return;
-    }
-    const sched_change *change = &job->members[job->member_count - 1].stage->last->change;
-    if (spec->handed_out_at && change->at > spec->handed_out_at)
+    if (changed)
         vonk_sched_fail_changed_job(s, job, change);
-    else if (!s->plans_stale)
-        vonk_sched_plan(s, job);
+    else if (!spec->count)
+        vonk_sched_end_job(s, job, NULL);
     s->must_advance = true;
 }
 
@@ -139,7 +108,7 @@ void vonk_sched_end_job(vonk_sched *s, sched_job *job, const vonk_error *failure
     vonk_sched_unplan(job);
     vonk_sched_refresh_plans(s);
     stop_unneeded_stages(s, job, failure);
-    leave_stages(s, job);
+    vonk_sched_leave_stages(s, job);
     release_caller(s, job->id, job->spec.data, failure);
     vonk_sched_free_job(job);
     s->must_advance = true;

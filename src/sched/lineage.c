@@ -135,6 +135,7 @@ static void forget(vonk_sched *s, sched_dataset *dataset) {
     if (s->config.reference_tracking) vonk_sched_clear(s, dataset);
     dataset->wants = 1; /* takes it off the spent list if its outputs stay */
     update_spent(s, dataset);
+    vonk_sched_leave_trail(s, dataset);
     vonk_sched_cut_lineage(s, dataset);
     vonk_idmap_remove(table_for(s, dataset->shuffle), dataset->id);
     TAILQ_REMOVE(&s->datasets, dataset, among_all);

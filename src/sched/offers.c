@@ -106,10 +106,11 @@ void vonk_sched_offer(vonk_sched *s) {
 
 /* How deep a queue the attempt has earned. It shrinks towards the end, so that executors finish together. */
 static int64_t queue_depth(const vonk_sched *s, const sched_attempt *attempt, const sched_executor *executor) {
-    enum { LEAST_TASKS = 128, LEAST_RUN = 8 };
-    if (attempt->info.barrier || attempt->info.task_count < LEAST_TASKS || attempt->brief_run < LEAST_RUN) return 0;
+    if (attempt->info.barrier || attempt->info.task_count < s->config.queue_ahead.least_tasks ||
+        attempt->brief_run < s->config.queue_ahead.least_run)
+        return 0;
     if (attempt->work[WORK_RETRY]) return 0; /* that needs a free slot */
-    size_t fair_share = (size_t)(attempt->undone / (4 * s->usable_executors));
+    size_t fair_share = (size_t)(attempt->undone / (s->config.queue_ahead.share * s->usable_executors));
     return (int64_t)vonk_min(vonk_min((size_t)attempt->brief_run, fair_share), (size_t)executor->queue_slots);
 }
 
@@ -121,8 +122,11 @@ void vonk_sched_queue_ahead(vonk_sched *s) {
     sched_attempt *attempt = vonk_heap_first(&((sched_pool *)vonk_heap_first(&s->busy_pools))->attempts);
     int64_t depth = queue_depth(s, attempt, executor);
     if (-executor->free_slots > depth / 2) return;
-    for (int level = VONK_PROCESS_LOCAL; level <= VONK_NO_PREF; level++)
-        for (sched_entry *entry; - executor->free_slots < depth && !s->broken && attempt->work[level] &&
-                                 (entry = vonk_sched_pick(s, attempt, level, executor));)
+    for (int level = VONK_PROCESS_LOCAL; level <= VONK_NO_PREF && executor->free_slots > -depth && !s->broken;) {
+        sched_entry *entry = vonk_sched_pick(s, attempt, level, executor);
+        if (entry)
             vonk_sched_launch(s, attempt, entry, executor);
+        else
+            level++;
+    }
 }

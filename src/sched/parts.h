@@ -70,6 +70,12 @@ typedef enum {
 /* Lists what `from` reaches, each once, parents first and in declared order. False when out of memory. */
 bool vonk_sched_walk(vonk_sched *s, sched_dataset *from, sched_reach reach, sched_datasets *out);
 
+/* trail.c. Makes the trail that of this lineage. False when out of memory. */
+bool vonk_sched_lay_trail(vonk_sched *s, sched_dataset *root);
+/* Call before freeing a dataset. */
+void vonk_sched_leave_trail(vonk_sched *s, const sched_dataset *dataset);
+static inline size_t sched_place_on_trail(const sched_dataset *shuffle) { return shuffle->stretch.end - 1; }
+
 /* tracker.c */
 /* Makes the arrays that storing a piece needs. */
 bool vonk_sched_make_room(vonk_sched *s, sched_dataset *dataset);
@@ -93,6 +99,14 @@ void vonk_sched_submit(vonk_sched *s, const vonk_job_spec *spec);
 void vonk_sched_end_job(vonk_sched *s, sched_job *job, const vonk_error *failure);
 void vonk_sched_free_job(sched_job *job);
 
+/* members.c */
+bool vonk_sched_join_stages(vonk_sched *s, sched_job *job);
+void vonk_sched_leave_stages(vonk_sched *s, sched_job *job);
+/* For a shuffle that an active job reaches. NULL when out of memory. */
+sched_stage *vonk_sched_stage_for(vonk_sched *s, sched_dataset *shuffle);
+/* Call before the trail or the lineage changes. */
+void vonk_sched_make_deferred_stages(vonk_sched *s);
+
 /* cancel.c */
 void vonk_sched_cancel(vonk_sched *s, const vonk_event *event);
 void vonk_sched_abort(vonk_sched *s, sched_stage *stage, const vonk_error *reason);
@@ -108,7 +122,7 @@ void vonk_sched_set_ready(vonk_sched *s, sched_stage *stage, bool ready);
 void vonk_sched_advance(vonk_sched *s);
 
 /* stages.c */
-sched_stage *vonk_sched_new_stage(vonk_sched *s, sched_dataset *dataset, sched_job *job);
+sched_stage *vonk_sched_new_stage(vonk_sched *s, int64_t id, sched_dataset *dataset, sched_job *job);
 /* Ends its live attempt, if any, and kills its tasks. It goes idle. */
 void vonk_sched_stop_stage(vonk_sched *s, sched_stage *stage, const vonk_error *why);
 void vonk_sched_delete_stage(vonk_sched *s, sched_stage *stage);

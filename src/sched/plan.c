@@ -40,8 +40,9 @@ static void push_missing_parents(vonk_sched *s, sched_member *member) {
     if (!sched_got(s, vonk_sched_walk(s, member->stage->last, WALK_INPUTS, &s->walked))) return;
     size_t first = s->to_plan.len;
     for (size_t i = 0; i < s->walked.len; i++) {
-        const sched_dataset *input = s->walked.at[i];
+        sched_dataset *input = s->walked.at[i];
         if (!input->shuffle) continue;
+        if (!vonk_sched_stage_for(s, input)) return;
         if (sched_complete(input)) {
             /* As in Spark, so that a log shows the stage as skipped and any later run as a retry. */
             if (!input->stage->next_attempt) input->stage->next_attempt = 1;
@@ -73,7 +74,7 @@ static void plan_pushed(vonk_sched *s, bool urged) {
 void vonk_sched_plan(vonk_sched *s, sched_job *job) {
     for (size_t i = 0; i < job->member_count; i++) job->members[i].stage->planned = &job->members[i];
     s->to_plan.len = s->held_back.len = 0;
-    if (!sched_got(s, vonk_vec_push(&s->to_plan, &job->members[job->member_count - 1]))) return;
+    if (!sched_got(s, vonk_vec_push(&s->to_plan, job->result))) return;
     plan_pushed(s, true);
     for (size_t i = 0; i < s->held_back.len; i++) sched_got(s, vonk_vec_push(&s->to_plan, s->held_back.at[i]));
     plan_pushed(s, false);

@@ -1,6 +1,8 @@
 /* What the layers above may ask between and during steps. */
 #include "sched/parts.h"
 
+enum { LONG_CHAIN = 100 };
+
 vonk_sched_outputs vonk_sched_map_outputs(const vonk_sched *sched, int64_t shuffle_id) {
     const sched_dataset *shuffle = vonk_idmap_get(&sched->shuffles, shuffle_id);
     if (!shuffle) return (vonk_sched_outputs){.count = 1, .missing = 1};
@@ -36,7 +38,10 @@ static vonk_sched_stage_state state_of(const sched_stage *stage) {
 
 bool vonk_sched_describe_stage(vonk_sched *sched, int64_t stage_id, vonk_sched_stage_info *info) {
     const sched_stage *stage = vonk_idmap_get(&sched->stages_by_id, stage_id);
-    if (!stage || !vonk_sched_walk(sched, stage->last, WALK_STAGE, &sched->described)) return false;
+    if (!stage) return false;
+    /* A loop that caches each round would otherwise describe all its rounds in each. */
+    sched_reach reach = stage->last->node->depth > LONG_CHAIN ? WALK_INPUTS : WALK_STAGE;
+    if (!vonk_sched_walk(sched, stage->last, reach, &sched->described)) return false;
     sched_numbers *parents = &sched->described_parents;
     sched->described_nodes.len = parents->len = 0;
     for (size_t i = sched->described.len; i--;) {

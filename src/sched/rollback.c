@@ -76,6 +76,6 @@ void vonk_sched_roll_back(vonk_sched *s, sched_dataset *shuffle, int32_t map) {
     s->plans_stale = s->must_advance = true;
     for (sched_job *job = TAILQ_FIRST(&s->jobs), *next; job; job = next) {
         next = TAILQ_NEXT(job, among_all);
-        if (is_downstream(s, job->members[job->member_count - 1].stage->last)) roll_back_job(s, job, &change);
+        if (is_downstream(s, job->result->stage->last)) roll_back_job(s, job, &change);
     }
 }

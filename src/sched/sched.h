@@ -37,6 +37,14 @@ typedef struct {
     bool local;
     /* Otherwise spent shuffles and caches, which only a recovery could use, go oldest first once they pass this. */
     uint64_t spent_shuffle_bytes;
+    /* A job that starts alone lists its last so many map stages, and of the older ones only those that it will run or
+     * read. The rest keep their ids, and may still be submitted in a recovery. */
+    size_t recent_stages;
+    /* Tasks wait on executors if their attempt has `least_tasks`, of which the latest `least_run` were brief. An
+     * executor gets at most one part in `share` of its fair share of what is left. */
+    struct {
+        int32_t least_tasks, least_run, share;
+    } queue_ahead;
     int64_t most_slots;         /* that there can ever be, or 0 if unknown; a larger barrier stage fails */
     int64_t retry_delay_ms;     /* after a fetch failure, so that one loss costs one round */
     int64_t starved_warning_ms; /* between warnings that jobs wait with no executor */
@@ -105,7 +113,8 @@ typedef struct {
 vonk_sched_cache_size vonk_sched_cached_size(const vonk_sched *sched, int64_t node_id);
 
 /* A stage of an active job, also during any record about it but TASK_END. It walks the stage's nodes, and its arrays
- * last until the next call or step. False if there is no such stage, or when out of memory. */
+ * last until the next call or step. In a very long chain it stops at cached nodes. False if there is no such stage, or
+ * when out of memory. */
 bool vonk_sched_describe_stage(vonk_sched *sched, int64_t stage_id, vonk_sched_stage_info *info);
 
 #endif

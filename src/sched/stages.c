@@ -3,13 +3,13 @@
 
 #include "sched/parts.h"
 
-sched_stage *vonk_sched_new_stage(vonk_sched *s, sched_dataset *dataset, sched_job *job) {
+sched_stage *vonk_sched_new_stage(vonk_sched *s, int64_t id, sched_dataset *dataset, sched_job *job) {
     sched_stage *stage = sched_zeroed(s, 1, sizeof *stage);
-    if (!stage || !sched_got(s, vonk_idmap_put(&s->stages_by_id, s->next_stage, stage))) {
+    if (!stage || !sched_got(s, vonk_idmap_put(&s->stages_by_id, id, stage))) {
         free(stage);
         return NULL;
     }
-    stage->id = s->next_stage++;
+    stage->id = id;
     TAILQ_INIT(&stage->members);
     TAILQ_INIT(&stage->attempts);
     TAILQ_INSERT_TAIL(&s->stages, stage, among_all);

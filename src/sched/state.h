@@ -42,13 +42,25 @@ typedef struct {
     int32_t map;
 } sched_change;
 
+/* A walk that has passed from `start` to `end` shuffles of the trail, and then goes behind the dataset, is at `end`
+ * when it comes back. That holds until the trail changes before `end`. */
+typedef struct {
+    size_t start, end;
+    uint64_t noted_at; /* 0 until `end` is known */
+} sched_stretch;
+
+typedef struct {
+    sched_dataset *shuffle;
+    uint64_t laid_at;
+} sched_trail_step;
+
 /* The mirror of a node or of a shuffle. Both have a stored piece for some of their partitions (cached blocks, map
  * outputs), and once they have all of them nothing behind them has to run. */
 struct sched_dataset {
     int64_t id;
     const vonk_node *node;       /* for a shuffle, the node whose partitions write it */
     const vonk_shuffle *shuffle; /* NULL for a node */
-    sched_stage *stage;          /* that writes this shuffle, while an active job reaches it */
+    sched_stage *stage;          /* that writes this shuffle, while an active job reaches it, unless deferred */
     bool barrier;                /* it or a node in the same stage is */
 
     size_t refs;  /* from holds, stages, attempts and its readers */
@@ -65,6 +77,7 @@ struct sched_dataset {
     uint64_t bytes, version;
     int64_t first_valid_task; /* earlier ones may have put their blocks before all were dropped */
     sched_change change;
+    sched_stretch stretch;
 
     /* Scratch space, so that walks need no stack and freeing needs no memory. */
     uint64_t walk_mark;
@@ -98,8 +111,9 @@ struct sched_job {
     vonk_job_spec spec; /* with its own copy of the partitions */
     uint8_t *results;   /* RESULT_ flags, by position */
     int32_t held;
-    sched_member *members; /* the result stage is last */
+    sched_member *members, *result; /* with room for the deferred ones */
     size_t member_count;
+    int64_t first_stage_id;
     sched_job *next_to_fail;
     TAILQ_ENTRY(sched_job) among_all;
 };
@@ -265,6 +279,8 @@ struct vonk_sched {
     TAILQ_HEAD(, sched_dataset) datasets, spent;
     uint64_t spent_bytes;
     sched_dataset *unused;
+    VONK_VEC(sched_trail_step) trail;
+    sched_job *deferring; /* the only job with stages, if it has not made them all. The trail is its own */
 
     vonk_idmap jobs_by_id, stages_by_id, tasks_by_id;
     TAILQ_HEAD(, sched_job) jobs;

@@ -29,6 +29,8 @@ static void on_node(vonk_sched *s, vonk_event_kind kind, sched_dataset *node) {
         free(node->seen);
         node->seen = NULL;
     } else if (kind == VONK_EVENT_CHECKPOINTED) {
+        vonk_sched_make_deferred_stages(s);
+        s->trail.len = 0;
         vonk_sched_cut_lineage(s, node);
         s->plans_stale = s->must_advance = true;
     } else {

@@ -29,12 +29,14 @@ static bool belongs(const sched_stage *stage, const sched_job *job) {
 
 static void check_stage(test_world *world, const sched_stage *stage) {
     WORLD_EXPECT(world, "I1", !TAILQ_EMPTY(&stage->members) && (!stage->shuffle || stage->shuffle->stage == stage));
+    if (stage->shuffle) WORLD_EXPECT(world, "I1", stage->id == world->shuffles.at[stage->shuffle->id]->stage_id);
     test_stages parents = reference_parents(world, stage, false);
     const sched_member *member;
     TAILQ_FOREACH (member, &stage->members, in_stage) {
         WORLD_EXPECT(world, "I1", !((test_job *)member->job->spec.data)->ended && belongs(stage, member->job));
         for (size_t i = 0; i < parents.len; i++)
-            WORLD_EXPECT(world, "I1", parents.at[i]->id < stage->id && belongs(parents.at[i], member->job));
+            WORLD_EXPECT(world, "I1",
+                         !parents.at[i] || (parents.at[i]->id < stage->id && belongs(parents.at[i], member->job)));
     }
     vonk_vec_free(&parents);
 
@@ -81,7 +83,7 @@ static void check_waiting(test_world *world, const sched_attempt *attempt, const
         const test_executor *executor = &world->executors.at[i];
         if (executor->lost) continue;
         slots += executor->slots;
-        free_slots += executor->slots - executor->running;
+        if (executor->running < executor->slots) free_slots += executor->slots - executor->running;
         if (!attempt->info.barrier && executor->running < executor->slots)
             WORLD_EXPECT(world, "I6", !may_use(attempt, entry, world->sched->executors.at[i]));
     }

@@ -29,7 +29,9 @@ static void close_attempt(test_world *world, test_attempt *attempt) {
 
 static void launch(test_world *world, vonk_task_info *info) {
     test_executor *executor = &world->executors.at[info->executor];
-    WORLD_EXPECT(world, "I6", !executor->lost && executor->running < executor->slots);
+    WORLD_EXPECT(world, "I6", !executor->lost && executor->running < executor->slots + executor->queue_slots);
+    if (executor->running >= executor->slots)
+        WORLD_EXPECT(world, "I6", executor->slots && !info->attempt->barrier && !info->speculative);
     WORLD_EXPECT(world, "I4", !reference_done(world, info->attempt, info->position));
     WORLD_EXPECT(world, "I13", info->id == world->launches);
     world->launches++;
@@ -171,6 +173,9 @@ void world_listen(void *owner, const vonk_sched_record *record) {
         WORLD_EXPECT(world, "I13", !job->logged && job->id == record->job_id);
         job->logged = true;
         world->advanced |= job->spec.count > 0;
+        if (job->spec.count && checks_graph(world))
+            WORLD_EXPECT(world, "I1",
+                         record->stage_ids[record->stage_count - 1] == reference_number_stages(world, job));
         break;
     case VONK_LOG_JOB_END:
         WORLD_EXPECT(world, "I13", job->logged && !job->end_logged);

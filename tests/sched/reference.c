@@ -5,6 +5,7 @@ static const sched_stage *stage_of(const test_world *world, const vonk_shuffle *
     const sched_stage *stage;
     TAILQ_FOREACH (stage, &world->sched->stages, among_all)
         if (stage->shuffle && stage->shuffle->shuffle == shuffle) return stage;
+    if (world->sched->deferring) return NULL;
     world_broke(world, "I1 does not hold: a shuffle that a job reaches has no stage");
 }
 
@@ -44,7 +45,7 @@ test_stages reference_needs(test_world *world, const test_job *job, bool past_fa
         if (needs.at[i]->live || (needs.at[i]->failed && !past_failed)) continue;
         test_stages parents = reference_parents(world, needs.at[i], true);
         for (size_t p = 0; p < parents.len; p++)
-            if (!is_listed(&needs, parents.at[p])) TEST_PUSH(&needs, parents.at[p]);
+            if (parents.at[p] && !is_listed(&needs, parents.at[p])) TEST_PUSH(&needs, parents.at[p]);
         vonk_vec_free(&parents);
     }
     return needs;
@@ -62,6 +63,29 @@ bool reference_can_start(test_world *world, const sched_stage *stage) {
     bool none = !missing.len;
     vonk_vec_free(&missing);
     return none && !stage->failed;
+}
+
+static void number_behind(test_world *world, const vonk_node *node, int64_t *next_id) {
+    test_node *visited = world->nodes.at[node->id];
+    if (visited->mark == world->marks || node->checkpoint) return;
+    visited->mark = world->marks;
+    for (size_t i = 0; i < node->dep_count; i++) {
+        number_behind(world, vonk_dep_node(&node->deps[i]), next_id);
+        test_shuffle *shuffle = (test_shuffle *)node->deps[i].shuffle;
+        if (!shuffle || shuffle->mark == world->marks) continue;
+        shuffle->mark = world->marks;
+        bool shared = false;
+        for (size_t j = 0; j < world->jobs.len; j++) shared |= shuffle->jobs >> j & 1 && !world->jobs.at[j]->ended;
+        if (!shared) shuffle->stage_id = (*next_id)++;
+        shuffle->jobs |= (uint64_t)1 << (world->jobs.len - 1);
+    }
+}
+
+int64_t reference_number_stages(test_world *world, const test_job *job) {
+    WORLD_EXPECT(world, "the limit of 64 checked jobs", world->jobs.len <= 64);
+    world->marks++;
+    number_behind(world, job->spec.node, &world->next_stage_id);
+    return world->next_stage_id++;
 }
 
 bool reference_done(const test_world *world, const vonk_attempt_info *attempt, int32_t position) {

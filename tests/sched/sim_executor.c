@@ -156,6 +156,7 @@ void sim_run_task(simulation *sim, test_task *task) {
     else
         compute(sim, info, run, info->attempt->node, info->partition, &run->value.content);
 
+    run->end.brief = sim->world.queue_slots && run->end.outcome == VONK_TASK_SUCCEEDED && sim_chance(sim, 900);
     if (run->end.outcome != VONK_TASK_SUCCEEDED)
         sim->store.len = stored_before;
     else if (info->attempt->shuffle)
@@ -191,11 +192,14 @@ static void check_results(simulation *sim, const test_job *job) {
 void sim_on_command(test_world *world, const vonk_command *command) {
     simulation *sim = (simulation *)world;
     switch (command->kind) {
-    case VONK_DO_LAUNCH:
+    case VONK_DO_LAUNCH: {
+        const test_executor *executor = &world->executors.at[command->launch->executor];
+        sim->totals->queued_ahead += executor->running > executor->slots;
         if (sim_chance(sim, 500)) overlook_later_blocks(sim, command->launch->data);
         sim->totals->tasks++;
         sim->totals->copies += command->launch->speculative;
         break;
+    }
     case VONK_DO_END_TASK: {
         const vonk_task_info *task = command->end_task.task;
         if (command->end_task.accepted && !task->attempt->shuffle)
@@ -217,6 +221,7 @@ void sim_on_command(test_world *world, const vonk_command *command) {
 void sim_check_data(simulation *sim) {
     test_world *world = &sim->world;
     if (world->sched->broken) return;
+    sim->totals->deferring_steps += world->sched->deferring != NULL;
     for (size_t id = 0; id < world->shuffles.len; id++) {
         const test_shuffle *shuffle = world->shuffles.at[id];
         for (int32_t map = 0; map < shuffle->shuffle.parent->partitions; map++) {

@@ -31,6 +31,9 @@ void sim_draw_config(simulation *sim) {
     config->speculation.quantile = 0.4;
     config->speculation.multiplier = 1.2;
     config->speculation.duration_threshold_ms = sim_below(sim, 2) * 200;
+    config->recent_stages = sim_chance(sim, 300) ? SIM_SHUFFLES : sim_below(sim, 3);
+    config->queue_ahead.least_tasks = config->queue_ahead.least_run = config->queue_ahead.share = 1;
+    sim->world.queue_slots = config->local || sim_chance(sim, 500) ? 0 : 1 + (int)sim_below(sim, 3);
     sim->faults.task = rates[sim_below(sim, VONK_LENGTH(rates))];
     sim->faults.fetch = config->local ? 0 : rates[sim_below(sim, VONK_LENGTH(rates))] / 3;
     sim->faults.other = rates[sim_below(sim, VONK_LENGTH(rates))];
@@ -41,7 +44,8 @@ void sim_draw_config(simulation *sim) {
 void sim_add_executor(simulation *sim, int least_slots) {
     char host[8];
     snprintf(host, sizeof host, "h%u", sim_below(sim, 3));
-    int slots = least_slots + (int)sim_below(sim, 3);
+    /* Stages are tiny here, so tasks queue only where slots are scarce. */
+    int slots = least_slots + (sim->world.queue_slots ? 0 : (int)sim_below(sim, 3));
     world_add_executor(&sim->world, host, host, slots * sim->world.config.task_cpus);
 }
 

@@ -41,6 +41,12 @@ static void move_task(simulation *sim) {
     test_world *world = &sim->world;
     test_task *task = world->tasks.at[sim_below(sim, world->tasks.len)];
     if (sim->dead[task->info->executor]) return;
+    const test_executor *executor = &world->executors.at[task->info->executor];
+    if (!task->run && executor->running > executor->slots && sim_chance(sim, 300)) {
+        sim->totals->given_back++;
+        world_report(world, task, (vonk_task_end){.outcome = VONK_TASK_KILLED, .unstarted = true});
+        return;
+    }
     if (!task->run) {
         sim_run_task(sim, task);
         if (sim_chance(sim, 500)) return;
@@ -222,7 +228,8 @@ uint64_t simulate_seed(uint64_t seed, sim_totals *totals) {
     sim_draw_config(sim);
     if (world_start(world)) {
         if (world->config.local) sim_add_executor(sim, SIM_PARTITIONS);
-        for (unsigned count = world->config.local ? 0 : 1 + sim_below(sim, 4); count--;) sim_add_executor(sim, 1);
+        unsigned executors = world->config.local ? 0 : 1 + sim_below(sim, world->queue_slots ? 2 : 4);
+        while (executors--) sim_add_executor(sim, 1);
         for (unsigned count = 2 + sim_below(sim, 8); count--;) sim_add_node(sim);
         /* Like a program that keeps only its last few RDDs. */
         for (size_t i = sim_chance(sim, 500) ? 0 : SIM_NODES; i + 2 < world->nodes.len; i++)

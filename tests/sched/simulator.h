@@ -6,7 +6,8 @@
 #include "sched/world.h"
 
 typedef struct {
-    uint64_t tasks, jobs_succeeded, jobs_failed, fetch_failures, rollbacks, copies;
+    uint64_t tasks, jobs_succeeded, jobs_failed, fetch_failures, rollbacks, copies, queued_ahead, given_back,
+        deferring_steps;
 } sim_totals;
 
 /* Returns a hash of all commands and records. */

@@ -134,6 +134,36 @@ static void a_loop_with_an_action_in_each_round_runs_in_flat_space(void **state)
     assert_int_equal(most_shuffles_in_a_loop(false), 1 + 3);
 }
 
+/* Each round joins the links, fresh input and the round before, and its action has a shuffle of its own. */
+static void the_rounds_of_a_loop_do_not_pay_for_earlier_ones(void **state) {
+    (void)state;
+    test_world world = {.config = vonk_sched_defaults()};
+    world.config.recent_stages = 2;
+    start(&world, 1);
+    test_node *links = graph_node(&world, "links", 1), *ranks = graph_node(&world, "ranks", 1);
+    graph_read(links, graph_shuffle(&world, graph_node(&world, "lines", 1), 1));
+    world_hold(&world, links, true);
+    world_hold(&world, ranks, true);
+    int64_t stages = 0;
+    for (int round = 1; round <= TASKS / 2; round++) {
+        test_node *joined = graph_node(&world, "joined", 1), *next = graph_node(&world, "ranks", 1);
+        graph_narrow(joined, VONK_DEP_ONE_TO_ONE, graph_node(&world, "fresh", 1));
+        graph_narrow(joined, VONK_DEP_ONE_TO_ONE, links);
+        graph_narrow(joined, VONK_DEP_ONE_TO_ONE, ranks);
+        graph_read(next, graph_shuffle(&world, joined, 1));
+        world_hold(&world, next, true);
+        world_hold(&world, ranks, false);
+        test_node *change = graph_node(&world, "change", 1);
+        graph_read(change, graph_shuffle(&world, ranks = next, 1));
+        submit(&world, change);
+        while (world.tasks.len) succeed(&world, world.tasks.at[0]);
+        stages += round + 3;
+    }
+    assert_int_equal(world.sched->next_stage, stages);
+    assert_int_equal(world.launches, 3 * (TASKS / 2) + 1);
+    finish(&world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tasks_find_their_hosts_in_a_large_cluster),
@@ -142,6 +172,7 @@ int main(void) {
         cmocka_unit_test(many_jobs_share_a_stage),
         cmocka_unit_test(a_stage_has_many_parents),
         cmocka_unit_test(a_loop_with_an_action_in_each_round_runs_in_flat_space),
+        cmocka_unit_test(the_rounds_of_a_loop_do_not_pay_for_earlier_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,6 +7,7 @@ static void random_stories_keep_the_invariants(void **state) {
     /* The stories are worth something only while they reach these. */
     assert_true(totals.jobs_succeeded > totals.jobs_failed && totals.jobs_failed);
     assert_true(totals.fetch_failures && totals.rollbacks && totals.copies);
+    assert_true(totals.queued_ahead && totals.given_back && totals.deferring_steps);
 }
 
 /* The world checks that every job ends and every task is killed; the sanitizer, that nothing leaks. */

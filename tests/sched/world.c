@@ -80,12 +80,13 @@ void world_free(test_world *world) {
 }
 
 void world_add_executor(test_world *world, const char *name, const char *host, int cores) {
-    test_executor executor = {.slots = cores / world->config.task_cpus};
+    test_executor executor = {.slots = cores / world->config.task_cpus, .queue_slots = world->queue_slots};
     snprintf(executor.name, sizeof executor.name, "%s", name);
     snprintf(executor.host, sizeof executor.host, "%s", host);
     TEST_PUSH(&world->executors, executor);
     int32_t id = (int32_t)world->executors.len - 1;
-    world_step(world, (vonk_event){VONK_EVENT_EXECUTOR_ADDED, .executor = {id, cores, .host = host}});
+    world_step(world, (vonk_event){VONK_EVENT_EXECUTOR_ADDED,
+                                   .executor = {id, cores, .host = host, .queue_slots = world->queue_slots}});
 }
 
 void world_lose_executor(test_world *world, int32_t id, bool crashed) {

@@ -1,12 +1,12 @@
 /* A pretend driver around the real scheduler, shared by the scenarios and the simulator. It keeps its own account of
  * what the commands and records said, and holds that and the scheduler's state against the invariants:
  *
- *   I1   A shuffle has at most one stage; parents have lower ids; stages and active jobs agree on what belongs.
+ *   I1   A shuffle has at most one stage; ids are in post-order; stages and active jobs agree on what belongs.
  *   I2   A stage is in one state, and running exactly when it has its one live attempt.
  *   I3   An attempt starts only if needed and with no parent missing, on exactly the partitions not done.
  *   I4   In a live attempt each partition is done, queued or running, in at most two copies; none launches once done.
  *   I5   No hang: each job leads to a running or failed stage, and a failed stage has a timer.
- *   I6   Slots are never exceeded, nor free while a queued task may use them; waiting for a place has a timer.
+ *   I6   Slots and queues never overflow; no slot is free that a waiting task may use; waiting for a place has a timer.
  *   I7   Nothing is registered on a lost executor or from before a wipe; the epoch rises when outputs go.
  *        Nothing is freed that a task will read.
  *   I8   Stored data and results never derive from two versions of one map output.
@@ -33,6 +33,8 @@ typedef struct {
     vonk_shuffle shuffle;
     int *updates;              /* by map partition: how often they were applied */
     vonk_sched_location *last; /* the tracker's entries after the previous step */
+    uint64_t jobs;             /* a bit for each that reached it when it started */
+    int64_t stage_id;          /* that they should give it */
     uint64_t mark;
 } test_shuffle;
 
@@ -65,7 +67,7 @@ typedef struct {
 
 typedef struct {
     char name[16], host[16];
-    int slots, running;
+    int slots, queue_slots, running;
     bool lost;
     int64_t first_trusted_task;
 } test_executor;
@@ -76,6 +78,7 @@ typedef struct test_world {
     int64_t now_ms, timer_ms;
     char label[128];    /* names the scenario or seed in a failure */
     bool unchecked;     /* skips the checks that cost as much as the graph is large */
+    int queue_slots;    /* of the executors added from now on */
     bool refuses_tasks; /* fails the next OPEN_ATTEMPT */
     /* Each may be NULL. They are called once the world has checked and noted the command or record. */
     void (*on_command)(struct test_world *world, const vonk_command *command);
@@ -87,7 +90,7 @@ typedef struct test_world {
     VONK_VEC(test_job *) jobs;         /* as submitted */
     VONK_VEC(test_attempt *) attempts; /* open */
     VONK_VEC(test_task *) tasks;       /* running */
-    int64_t active_jobs, launches, updates;
+    int64_t active_jobs, launches, updates, next_stage_id;
 
     uint64_t history; /* a hash of every command and record */
     uint64_t marks, last_epoch, last_changes;
@@ -134,9 +137,12 @@ void graph_free(test_world *world);
 typedef VONK_VEC(const sched_stage *) test_stages;
 /* The caller frees these lists. With `past_failed` false: the stages that submitting the job's would reach. */
 test_stages reference_needs(test_world *world, const test_job *job, bool past_failed);
+/* A deferred stage is NULL. */
 test_stages reference_parents(test_world *world, const sched_stage *stage, bool only_missing);
 bool reference_job_needs(test_world *world, const test_job *job, int64_t stage_id, bool past_failed);
 bool reference_can_start(test_world *world, const sched_stage *stage);
+/* For the newest job: sets `stage_id` in its shuffles, and returns the id of its result stage. */
+int64_t reference_number_stages(test_world *world, const test_job *job);
 bool reference_done(const test_world *world, const vonk_attempt_info *attempt, int32_t position);
 
 /* invariants.c */

@@ -85,6 +85,7 @@ typedef struct {
     uint64_t lines, events, damaged_lines, task_count, unlisted_failures;
     vonk_idmap jobs, stages, rdds, executors_by_name, running_tasks;
     VONK_VEC(vonk_ui_job *) job_list;
+    vonk_ui_job *leading_job; /* replaced by the next to start after it has ended */
     VONK_VEC(vonk_ui_executor *) executors;
     VONK_VEC(vonk_ui_failure) failures;
 } vonk_ui_app;

@@ -61,12 +61,16 @@ static vonk_ui_stage *read_stage(vonk_ui_app *app, const json_t *info) {
     vonk_ui_keep_text(&stage->name, get(info, "Stage Name"), NAME_BYTES);
     if (!stage->attempts) stage->task_count = number(info, "Number of Tasks");
     stage->engine_pass = json_is_true(get(info, "Engine Pass"));
-    read_ids(&stage->parents, get(info, "Parent IDs"));
     const json_t *rdds = get(info, "RDD Info");
-    stage->rdds.len = 0;
+    /* A very long chain is told only as far as the cache, which at the stage's end hides what it computed. */
+    bool tells_less = json_array_size(rdds) < stage->rdds.len && get(info, "Completion Time");
+    if (!tells_less) {
+        read_ids(&stage->parents, get(info, "Parent IDs"));
+        stage->rdds.len = 0;
+    }
     for (size_t i = 0; i < json_array_size(rdds); i++) {
         vonk_ui_rdd *rdd = read_rdd(app, json_array_get(rdds, i));
-        vonk_ui_need(vonk_vec_push(&stage->rdds, rdd));
+        if (!tells_less) vonk_ui_need(vonk_vec_push(&stage->rdds, rdd));
     }
     if (stage->rdds.len) qsort((void *)stage->rdds.at, stage->rdds.len, sizeof *stage->rdds.at, by_id);
     return stage;
@@ -99,9 +103,21 @@ static void count_runs(vonk_ui_app *app, const vonk_ui_stage *stage) {
     }
 }
 
+/* A job that starts alone does not list its oldest stages, though a recovery may come to run them. */
+static void adopt(vonk_ui_job *job, vonk_ui_stage *stage) {
+    if (!job || job->state != VONK_UI_RUNNING) return;
+    stage->job_id = job->id;
+    vonk_ui_need(vonk_vec_push(&job->stages, stage));
+    for (size_t i = job->stages.len - 1; i && job->stages.at[i - 1]->id > stage->id; i--) {
+        job->stages.at[i] = job->stages.at[i - 1];
+        job->stages.at[i - 1] = stage;
+    }
+}
+
 static void stage_submitted(vonk_ui_app *app, const json_t *event) {
     const json_t *info = get(event, "Stage Info");
     vonk_ui_stage *stage = read_stage(app, info);
+    if (stage->job_id < 0) adopt(app->leading_job, stage);
     int64_t now_ms = time_of(app, info, "Submission Time");
     if (!stage->attempts++) stage->start_ms = now_ms ? now_ms : app->latest_ms, stage->submitted_at = app->lines;
     stage->state = VONK_UI_RUNNING;
@@ -129,6 +145,7 @@ static void job_started(vonk_ui_app *app, const json_t *event) {
     *job =
         (vonk_ui_job){id, time_of(app, event, "Submission Time"), .state = VONK_UI_RUNNING, .started_at = app->lines};
     vonk_ui_need(vonk_idmap_put(&app->jobs, (uint64_t)id, job) && vonk_vec_push(&app->job_list, job));
+    if (!app->leading_job || app->leading_job->state != VONK_UI_RUNNING) app->leading_job = job;
     vonk_ui_keep_text(&job->description, get(get(event, "Properties"), "spark.job.description"), NAME_BYTES);
     const json_t *infos = get(event, "Stage Infos");
     for (size_t i = 0; i < json_array_size(infos); i++) read_stage(app, json_array_get(infos, i));
