@@ -36,7 +36,7 @@ vonk_room_ vonk_emitter_grow_(emitter *self) {
 
 void vonk_emitter_own_(emitter *self, void *record) {
     vonk_task *task = self->op.task;
-    if (!vonk_task_failed(task)) vonk_own(self->emitted, record, &self->copies, task->error);
+    if (!vonk_task_failed(task)) vonk_own(self->emitted, record, 0, 1, &self->copies, task->error);
 }
 
 /* Forgets the last call's output, and makes room for the next one's. */

@@ -10,9 +10,7 @@ bool vonk_resident_add(vonk_resident *resident, vonk_batch from, const uint32_t 
     char *added = resident->rows.at + resident->rows.len;
     vonk_gather(added, size, from, picks, size);
     resident->rows.len += from.count * size;
-    for (size_t i = 0; resident->schema->has_views && i < from.count; i++)
-        if (vonk_own(resident->schema, added + i * size, &resident->views, task->error)) return false;
-    return true;
+    return !vonk_own(resident->schema, added, size, from.count, &resident->views, task->error);
 }
 
 bool vonk_resident_drain(vonk_resident *resident, vonk_op *op) {

@@ -89,15 +89,38 @@ static void trim(sort_op *self, size_t wanted) {
     self->records = kept;
 }
 
+/* Leaves in `picks` the records that their first field alone does not put behind `bar`, and returns how many. */
+static size_t screen(const sort_op *self, vonk_batch batch, const char *bar, uint32_t *picks) {
+    const vonk_schema *first = self->op.schema;
+    while (vonk_schema_key(first) != first) first = vonk_schema_key(first);
+    uint64_t words[VONK_BATCH_ROWS], last = 0, flip = self->op.node->descending ? UINT64_MAX : 0;
+    if (first->has_rules || first->type.kind > VONK_KIND_STR) {
+        memset(words, 0, batch.count * sizeof *words);
+    } else if (first->type.kind == VONK_KIND_STR) {
+        for (size_t i = 0; i < batch.count; i++)
+            words[i] = vonk_str_word(*(const vonk_str *)vonk_batch_row(&batch, i), 0);
+        last = vonk_str_word(*(const vonk_str *)bar, 0);
+    } else {
+        vonk_number_words(first->type.kind, batch, words, 1);
+        last = vonk_number_word(first->type.kind, bar);
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < batch.count; i++) {
+        picks[count] = (uint32_t)i;
+        count += (words[i] ^ flip) <= (last ^ flip);
+    }
+    return count;
+}
+
 /* Once there are enough records, only those before the last of them are worth a copy. */
 __attribute__((noinline)) static void add_contenders(sort_op *self, vonk_batch batch, size_t last) {
     uint32_t picks[VONK_BATCH_ROWS];
     const vonk_schema *schema = self->op.schema;
     const char *bar = self->records.rows.at + last * schema->type.size;
     size_t count = 0;
-    for (size_t i = 0; i < batch.count; i++) {
-        int order = vonk_key_compare(schema, vonk_batch_row(&batch, i), bar);
-        picks[count] = (uint32_t)i;
+    for (size_t i = 0, screened = screen(self, batch, bar, picks); i < screened; i++) {
+        int order = vonk_key_compare(schema, vonk_batch_row(&batch, picks[i]), bar);
+        picks[count] = picks[i];
         count += self->op.node->descending ? order > 0 : order < 0;
     }
     vonk_resident_add(&self->records, (vonk_batch){batch.at, batch.step, count}, picks);

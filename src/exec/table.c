@@ -4,10 +4,17 @@
 #include "record/fingerprint.h"
 #include "record/key.h"
 #include "record/move.h"
-#include "record/words.h"
 
-/* In cache, a collision's mispredicted branch is the main cost, so small tables are kept sparse. */
-#define SPARSE_SLOTS (64 * VONK_KIB)
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+/* Slots come in groups, which one instruction searches. A key takes the first empty slot from its home group on. A slot
+ * holds an id plus 1 in the bits that number the slots, and a tag from the key's hash in the rest, so a search seldom
+ * looks at another key's fingerprint. */
+enum { GROUP = 4 };
+/* A full group costs a mispredicted branch, so tables are sparse while they are small. */
+#define SPARSE_SLOTS (16 * VONK_KIB)
 
 vonk_table vonk_table_for(vonk_task *task, const vonk_schema *key, size_t row_bytes, bool owns_keys) {
     /* Inexact fingerprints are checked against the keys themselves. */
@@ -20,7 +27,7 @@ vonk_table vonk_table_for(vonk_task *task, const vonk_schema *key, size_t row_by
 }
 
 static size_t slots_for(size_t keys) {
-    return vonk_pow2_ceil(vonk_max(vonk_min(keys * 8, SPARSE_SLOTS), keys * 5 / 2));
+    return vonk_pow2_ceil(vonk_max(vonk_clamp(keys * 4, GROUP, SPARSE_SLOTS), keys * 5 / 2));
 }
 
 void vonk_table_clear(vonk_table *table, size_t most_keys) {
@@ -43,43 +50,48 @@ size_t vonk_table_bytes(const vonk_table *table) {
            vonk_arena_used(&table->key_bytes);
 }
 
-/* Where a key's search starts. */
-VONK_ALWAYS_INLINE uint32_t home_of(vonk_fingerprint print, size_t slot_count) {
-    return (uint32_t)(vonk_fingerprint_digest(print) * 0x94D049BB133111EBU >> (__builtin_clzll(slot_count) + 1));
-}
+static uint32_t id_bits(const vonk_table *table) { return (uint32_t)(table->slot_count - 1); }
 
-/* In a large table, each of a lookup's dependent loads is first made for the whole batch, so that the misses overlap.
- */
-VONK_ALWAYS_INLINE void find_homes(const vonk_table *table, vonk_batch prints, uint32_t *homes, size_t words) {
-    const uint32_t *slots = (const uint32_t *)table->slots.at;
-    size_t slot_count = table->slot_count;
-    for (size_t i = 0; i < prints.count; i++)
-        homes[i] = home_of(vonk_fingerprint_at(vonk_batch_row(&prints, i), words), slot_count);
-    if (slot_count <= SPARSE_SLOTS) return;
-    for (size_t i = 0; i < prints.count; i++) __builtin_prefetch(&slots[homes[i]]);
+/* Each place is the first slot of a key's home group, and above that its tag. */
+VONK_ALWAYS_INLINE void find_places(const vonk_table *table, vonk_batch prints, uint32_t *places, size_t words) {
+    const uint32_t *slots = (const uint32_t *)table->slots.at, ids = id_bits(table);
     for (size_t i = 0; i < prints.count; i++) {
-        __builtin_prefetch(table->prints.at + slots[homes[i]] * words * 8);
-        if (table->row_bytes)
-            __builtin_prefetch(table->rows.at + slots[homes[i]] * table->row_bytes - (slots[homes[i]] != 0));
+        uint64_t digest = vonk_fingerprint_digest(vonk_fingerprint_at(vonk_batch_row(&prints, i), words));
+        places[i] = (uint32_t)(digest * 0x94D049BB133111EBU >> 32) & -(uint32_t)GROUP;
+        __builtin_prefetch(&slots[places[i] & ids]);
     }
 }
 
+/* A bit for each slot of a group that is empty or has the tag of `place`. */
+VONK_ALWAYS_INLINE uint32_t candidates(const uint32_t *group, uint32_t place, uint32_t ids) {
+    typedef uint32_t vector __attribute__((vector_size(GROUP * sizeof(uint32_t)), may_alias));
+    vector slots = *(const vector *)group, hits = (vector)((((slots ^ place) & ~ids) == 0) | (slots == 0));
+#ifdef __SSE2__
+    return (uint32_t)_mm_movemask_ps((__m128)hits);
+#else
+    hits &= (vector){1, 2, 4, 8};
+    return hits[0] | hits[1] | hits[2] | hits[3];
+#endif
+}
+
 static bool grow_slots(vonk_table *table, size_t keys) {
-    size_t slot_count = vonk_max(slots_for(keys), table->slot_count * 2),
+    size_t growth = table->slot_count * sizeof(uint32_t) * 64 <= table->task->working_bytes ? 4 : 2;
+    size_t slot_count = vonk_max(slots_for(keys), table->slot_count * growth),
            words = vonk_fingerprint_words(table->key->key_form);
     if (slot_count > (size_t)1 << 32)
         return vonk_task_fail(table->task, VONK_ELIMIT, "too many keys whose hashes cannot be told apart");
     table->slot_count = 0;
     if (!vonk_task_reserve(table->task, &table->slots, slot_count * sizeof(uint32_t))) return false;
     table->slot_count = slot_count;
-    uint32_t *slots = memset(table->slots.at, 0, slot_count * sizeof *slots), homes[VONK_BATCH_ROWS], id = 0;
+    uint32_t *slots = memset(table->slots.at, 0, slot_count * sizeof *slots), ids = id_bits(table), id = 0;
+    uint32_t places[VONK_BATCH_ROWS];
     for (vonk_batch rest = {table->prints.at + words * 8, words * 8, table->count}; rest.count;) {
         vonk_batch prints = vonk_batch_take(&rest, VONK_BATCH_ROWS);
-        find_homes(table, prints, homes, words);
+        find_places(table, prints, places, words);
         for (size_t i = 0; i < prints.count; i++) {
-            size_t slot = homes[i];
-            while (slots[slot]) slot = (slot + 1) & (slot_count - 1);
-            slots[slot] = ++id;
+            uint32_t group = places[i] & ids, empty;
+            while (!(empty = candidates(&slots[group], 0, 0))) group = (group + GROUP) & ids;
+            slots[group + (uint32_t)__builtin_ctz(empty)] = (places[i] & ~ids) | ++id;
         }
     }
     return true;
@@ -100,125 +112,130 @@ bool vonk_table_expect(vonk_table *table, size_t records) {
 /* One batch's search. Keys that this batch added are not in the rows yet, but still in the batch. */
 typedef struct {
     const vonk_table *table;
-    vonk_batch batch;
+    vonk_batch batch, prints;
     const uint32_t *firsts;
+    uint32_t *ids;
+    uint32_t places[VONK_BATCH_ROWS];
+    uint32_t open[VONK_BATCH_ROWS]; /* the records that a glance did not settle */
 } search;
 
-/* For keys whose inexact fingerprints are equal. Such strings have one length, of at least 16. */
-static inline bool same_key(const vonk_schema *key, const char *a, const char *b) {
-    if (key->key_form != VONK_KEY_STR) return vonk_key_equal(key, a, b);
-    const vonk_str one = *(const vonk_str *)a, other = *(const vonk_str *)b;
-    if (one.len > 48) return !memcmp(one.at, other.at, one.len);
-    size_t last = one.len - 16, middle = last / 2;
-    return !((memcmp(one.at, other.at, 16) != 0) | (memcmp(one.at + middle, other.at + middle, 16) != 0) |
-             (memcmp(one.at + last, other.at + last, 16) != 0));
+VONK_ALWAYS_INLINE uint64_t difference(const vonk_table *table, uint32_t entry, vonk_fingerprint print, size_t words) {
+    vonk_fingerprint known = vonk_fingerprint_at(table->prints.at + entry * words * 8, words);
+    return (known.low ^ print.low) | (known.high ^ print.high);
+}
+
+/* Tries each record's first candidate, and lists as open those that it does not fit. With `settles_empty`, an empty
+ * slot fits, and means no id. Each dependent load is made for the whole batch before the next, with no branch, so that
+ * the cache misses overlap. Returns how many are open. */
+VONK_ALWAYS_INLINE size_t glance(search *in, bool settles_empty, size_t words) {
+    const vonk_table table = *in->table; /* local copies, which the stores below cannot alias */
+    const vonk_batch prints = in->prints;
+    const uint32_t *slots = (const uint32_t *)table.slots.at, ids = id_bits(&table);
+    uint32_t entries[VONK_BATCH_ROWS], *found = in->ids;
+    for (size_t i = 0; i < prints.count; i++) {
+        const uint32_t *group = &slots[in->places[i] & ids];
+        entries[i] = group[__builtin_ctz(candidates(group, in->places[i], ids) | 1U << (GROUP - 1))] & ids;
+        __builtin_prefetch(table.prints.at + entries[i] * words * 8);
+    }
+    const uintptr_t row_ends = (uintptr_t)table.rows.at - 1; /* the caller will want them; there may be none */
+    size_t count = 0;
+    for (size_t i = 0; i < prints.count; i++) {
+        uint32_t entry = entries[i];
+        bool differs = difference(&table, entry, vonk_fingerprint_at(vonk_batch_row(&prints, i), words), words);
+        found[i] = (entry - 1) | -(uint32_t)differs;
+        __builtin_prefetch((const char *)(row_ends + entry * table.row_bytes));
+        in->open[count] = (uint32_t)i;
+        count += settles_empty ? differs & (entry != 0) : differs | !entry;
+    }
+    return count;
+}
+
+/* Whether each record that was found by an inexact fingerprint really has the key of its id. */
+static bool confirm(const search *in) {
+    const vonk_batch prints = in->prints;
+    uint32_t records[VONK_BATCH_ROWS], ids[VONK_BATCH_ROWS];
+    size_t count = 0;
+    for (size_t i = 0; i < prints.count; i++) {
+        records[count] = (uint32_t)i;
+        ids[count] = in->ids[i];
+        count += vonk_fingerprint_inexact(VONK_KEY_STR, vonk_fingerprint_at(vonk_batch_row(&prints, i), 2)) &
+                 (in->ids[i] != VONK_NOT_FOUND);
+    }
+    return vonk_keys_equal(in->table->key, (vonk_picked){in->batch, records},
+                           (vonk_picked){vonk_table_rows(in->table), ids}, count);
+}
+
+/* Gives most records their ids, and returns how many are left open: all of them if two keys share a hash. */
+VONK_ALWAYS_INLINE size_t settle(search *in, bool settles_empty, vonk_key_form form) {
+    size_t words = vonk_fingerprint_words(form);
+    find_places(in->table, in->prints, in->places, words);
+    if (in->table->count) {
+        size_t open_count = glance(in, settles_empty, words);
+        if (form < VONK_KEY_STR || confirm(in)) return open_count;
+    }
+    for (size_t i = 0; i < in->prints.count; i++) in->open[i] = (uint32_t)i;
+    return in->prints.count;
 }
 
 __attribute__((noinline)) static bool is_key_of(const search *in, size_t record, size_t id) {
     const vonk_table *table = in->table;
     const char *known = id < table->count ? table->rows.at + id * table->row_bytes
                                           : vonk_batch_row(&in->batch, in->firsts[id - table->count]);
-    return same_key(table->key, vonk_batch_row(&in->batch, record), known);
+    return vonk_key_equal(table->key, vonk_batch_row(&in->batch, record), known);
 }
 
-/* Whether each listed record really has the key of its id. */
-static bool confirm(const search *in, const uint32_t *ids, const uint32_t *records, size_t count) {
-    const vonk_table *table = in->table;
-    const vonk_batch rows = vonk_table_rows(table);
-    if (table->key->key_form == VONK_KEY_STR && table->slot_count > SPARSE_SLOTS)
-        for (size_t i = 0; i < count; i++) {
-            const vonk_str *known = (const vonk_str *)vonk_batch_row(&rows, ids[records[i]]);
-            __builtin_prefetch(known->at);
-            __builtin_prefetch(known->at + known->len - 1);
+/* The whole search for one record. Returns its key's id plus 1, or 0 if it is new, and points *slot at its slot. */
+VONK_ALWAYS_INLINE uint32_t probe(const search *in, const vonk_table *table, size_t record, vonk_fingerprint print,
+                                  uint32_t **slot, vonk_key_form form) {
+    const uint32_t place = in->places[record], ids = id_bits(table);
+    for (uint32_t first = place & ids;; first = (first + GROUP) & ids) {
+        uint32_t *group = (uint32_t *)table->slots.at + first;
+        for (uint32_t left = candidates(group, place, ids); VONK_LIKELY(left); left &= left - 1) {
+            *slot = &group[__builtin_ctz(left)];
+            uint32_t entry = **slot & ids;
+            if (VONK_LIKELY(!entry)) return 0;
+            if (!difference(table, entry, print, vonk_fingerprint_words(form)) &&
+                (!vonk_fingerprint_inexact(form, print) || is_key_of(in, record, entry - 1)))
+                return entry;
         }
-    bool all = true;
-    for (size_t i = 0; i < count; i++)
-        all &= same_key(table->key, vonk_batch_row(&in->batch, records[i]), vonk_batch_row(&rows, ids[records[i]]));
-    return all;
-}
-
-/* Returns what the key's slot holds, which is 0 if it is new, and leaves *slot at it. Whether a key is new is as good
- * as random, so the only branch is on a collision. */
-VONK_ALWAYS_INLINE uint32_t probe(const search *in, const uint32_t *slots, size_t mask, const char *known,
-                                  size_t record, vonk_fingerprint print, size_t *slot, vonk_key_form form) {
-    size_t words = vonk_fingerprint_words(form);
-    for (;; *slot = (*slot + 1) & mask) {
-        uint32_t entry = slots[*slot];
-        vonk_fingerprint other = vonk_fingerprint_at(known + entry * words * 8, words);
-        uint64_t differs = ((other.low ^ print.low) | (other.high ^ print.high)) & -(uint64_t)(entry != 0);
-        __asm__("" : "+r"(differs)); /* keeps the compiler from turning the mask back into a branch */
-        if (VONK_UNLIKELY(differs)) continue;
-        if (VONK_LIKELY(!vonk_fingerprint_inexact(form, print)) || !entry || is_key_of(in, record, entry - 1))
-            return entry;
     }
 }
 
-/* Settles the records whose key is in its home slot, and lists the others as open. With no branch and no store that a
- * later load could depend on, the records go through the processor side by side. Returns how many are open. */
-VONK_ALWAYS_INLINE size_t look_at_homes(const search *in, vonk_batch prints, const uint32_t *homes, uint32_t *ids,
-                                        uint32_t *open, vonk_inserted *settled, vonk_key_form form) {
-    const uint32_t *slots = (const uint32_t *)in->table->slots.at;
-    const char *known = in->table->prints.at;
-    uint32_t unsure[VONK_BATCH_ROWS];
-    size_t words = vonk_fingerprint_words(form), count = 0, unsure_count = 0;
-    for (size_t i = 0; i < prints.count; i++) {
-        uint32_t entry = slots[homes[i]];
+VONK_ALWAYS_INLINE void insert(search *in, vonk_inserted *result, vonk_key_form form) {
+    const vonk_table table = *in->table;
+    const vonk_batch prints = in->prints;
+    size_t words = vonk_fingerprint_words(form), next = table.count + 1, added = 0;
+    uint64_t *known = (uint64_t *)table.prints.at;
+    for (size_t n = 0, open_count = settle(in, false, form); n < open_count; n++) {
+        size_t i = in->open[n];
         vonk_fingerprint print = vonk_fingerprint_at(vonk_batch_row(&prints, i), words);
-        vonk_fingerprint other = vonk_fingerprint_at(known + entry * words * 8, words);
-        size_t missed = ((other.low ^ print.low) | (other.high ^ print.high) | (settled && !entry)) != 0;
-        ids[i] = entry - 1;
-        if (settled) {
-            settled->repeats[i - count] = (uint32_t)i;
-            settled->repeat_ids[i - count] = entry - 1;
+        uint32_t *slot, entry = probe(in, &table, i, print, &slot, form);
+        if (!entry) {
+            entry = (uint32_t)(next + added);
+            *slot = (in->places[i] & ~id_bits(&table)) | entry;
+            known[entry * words] = print.low;
+            if (words == 2) known[entry * words + 1] = print.high;
+            result->firsts[added++] = (uint32_t)i;
         }
-        open[count] = (uint32_t)i;
-        count += missed;
-        if (form < VONK_KEY_STR) continue;
-        unsure[unsure_count] = (uint32_t)i;
-        unsure_count += vonk_fingerprint_inexact(form, print) & (missed ^ 1);
-    }
-    if (!unsure_count || confirm(in, ids, unsure, unsure_count)) return count;
-    for (size_t i = 0; i < prints.count; i++) open[i] = (uint32_t)i; /* two keys share a hash */
-    return prints.count;
-}
-
-VONK_ALWAYS_INLINE void insert(const vonk_table *table, vonk_batch batch, vonk_batch prints, vonk_inserted *result,
-                               vonk_key_form form) {
-    const search in = {table, batch, result->firsts};
-    size_t words = vonk_fingerprint_words(form), mask = table->slot_count - 1, added = 0, next = table->count + 1;
-    uint32_t *slots = (uint32_t *)table->slots.at, homes[VONK_BATCH_ROWS], open[VONK_BATCH_ROWS];
-    uint64_t *known = (uint64_t *)table->prints.at;
-    find_homes(table, prints, homes, words);
-    size_t open_count = look_at_homes(&in, prints, homes, result->ids, open, result, form);
-    /* All records of one key are settled or all are open, so the repeats stay in order for each key. */
-    for (size_t n = 0, settled = prints.count - open_count; n < open_count; n++) {
-        size_t i = open[n], slot = homes[i];
-        vonk_fingerprint print = vonk_fingerprint_at(vonk_batch_row(&prints, i), words);
-        uint32_t entry = probe(&in, slots, mask, (const char *)known, i, print, &slot, form), is_new = !entry;
-        /* Every store is made either way; those that do not apply are overwritten by the next record's. */
-        entry |= (uint32_t)(next + added) & -is_new;
-        slots[slot] = entry;
-        known[(next + added) * words] = print.low;
-        if (words == 2) known[(next + added) * words + 1] = print.high;
-        result->ids[i] = result->repeat_ids[settled + n - added] = entry - 1;
-        result->firsts[added] = result->repeats[settled + n - added] = (uint32_t)i;
-        added += is_new;
+        result->ids[i] = entry - 1;
     }
     result->new_count = added;
 }
 
-VONK_ALWAYS_INLINE void find(const vonk_table *table, vonk_batch batch, vonk_batch prints, uint32_t *ids,
-                             vonk_key_form form) {
-    const search in = {table, batch, ids};
-    uint32_t homes[VONK_BATCH_ROWS], open[VONK_BATCH_ROWS];
-    size_t words = vonk_fingerprint_words(form), mask = table->slot_count - 1;
-    find_homes(table, prints, homes, words);
-    size_t open_count = look_at_homes(&in, prints, homes, ids, open, NULL, form);
-    for (size_t n = 0; n < open_count; n++) {
-        size_t i = open[n], slot = homes[i];
-        vonk_fingerprint print = vonk_fingerprint_at(vonk_batch_row(&prints, i), words);
-        ids[i] = probe(&in, (const uint32_t *)table->slots.at, mask, table->prints.at, i, print, &slot, form) - 1;
+VONK_ALWAYS_INLINE void find(search *in, vonk_key_form form) {
+    for (size_t n = 0, open_count = settle(in, true, form); n < open_count; n++) {
+        uint32_t i = in->open[n], *slot;
+        vonk_fingerprint print = vonk_fingerprint_at(vonk_batch_row(&in->prints, i), vonk_fingerprint_words(form));
+        in->ids[i] = probe(in, in->table, i, print, &slot, form) - 1;
     }
+}
+
+static void start_search(search *in, const vonk_table *table, vonk_batch batch, uint64_t *room, uint32_t *ids) {
+    in->table = table;
+    in->batch = batch;
+    in->prints = vonk_fingerprints(table->key, batch, room);
+    in->firsts = NULL;
+    in->ids = ids;
 }
 
 #define WITH_CONSTANT_FORM(form, body, ...)                          \
@@ -231,8 +248,10 @@ VONK_ALWAYS_INLINE void find(const vonk_table *table, vonk_batch batch, vonk_bat
 bool vonk_table_insert(vonk_table *table, vonk_batch batch, vonk_inserted *result) {
     if (!make_room(table, batch.count)) return false;
     uint64_t room[2 * VONK_BATCH_ROWS];
-    vonk_batch prints = vonk_fingerprints(table->key, batch, room);
-    WITH_CONSTANT_FORM(table->key->key_form, insert, table, batch, prints, result)
+    search in;
+    start_search(&in, table, batch, room, result->ids);
+    in.firsts = result->firsts;
+    WITH_CONSTANT_FORM(table->key->key_form, insert, &in, result)
 
     size_t first_new = table->count;
     table->count += result->new_count;
@@ -242,8 +261,8 @@ bool vonk_table_insert(vonk_table *table, vonk_batch batch, vonk_inserted *resul
     char *rows = table->rows.at + first_new * table->row_bytes;
     batch.count = result->new_count;
     vonk_gather(rows, table->row_bytes, batch, result->firsts, table->key->type.size);
-    for (size_t i = 0; table->owns_keys && i < batch.count && !vonk_task_failed(table->task); i++)
-        vonk_own(table->key, rows + i * table->row_bytes, &table->key_bytes, table->task->error);
+    if (table->owns_keys && !vonk_task_failed(table->task))
+        vonk_own(table->key, rows, table->row_bytes, batch.count, &table->key_bytes, table->task->error);
     return !vonk_task_failed(table->task);
 }
 
@@ -263,6 +282,7 @@ void vonk_table_find(const vonk_table *table, vonk_batch batch, uint32_t *ids) {
         return;
     }
     uint64_t room[2 * VONK_BATCH_ROWS];
-    vonk_batch prints = vonk_fingerprints(table->key, batch, room);
-    WITH_CONSTANT_FORM(table->key->key_form, find, table, batch, prints, ids)
+    search in;
+    start_search(&in, table, batch, room, ids);
+    WITH_CONSTANT_FORM(table->key->key_form, find, &in)
 }

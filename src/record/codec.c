@@ -51,8 +51,7 @@ VONK_ALWAYS_INLINE char *encode_record(const vonk_schema *schema, const char *re
                 vonk_store_u64(out, text.len);
                 out += 8;
             }
-            vonk_copy(out, text.at, text.len);
-            out += text.len;
+            out = vonk_append(out, (vonk_str){text.at, text.len});
         } else if (step->kind == VONK_STEP_LIST) {
             vonk_store_u64(out, view->len);
             out = encode_items(step->item, view->at, view->len, out + 8);
@@ -67,10 +66,7 @@ VONK_ALWAYS_INLINE char *encode_record(const vonk_schema *schema, const char *re
 }
 
 static char *encode_items(const vonk_schema *item, const char *at, size_t count, char *out) {
-    if (item->dense) {
-        vonk_copy(out, at, count * item->type.size);
-        return out + count * item->type.size;
-    }
+    if (item->dense) return vonk_append(out, (vonk_str){at, count * item->type.size});
     for (size_t i = 0; i < count; i++) out = encode_record(item, at + i * item->type.size, out);
     return out;
 }
@@ -209,33 +205,40 @@ vonk_status vonk_decode(const vonk_schema *schema, vonk_str *bytes, void *record
     return VONK_OK;
 }
 
-static vonk_status own_items(const vonk_schema *item, char *at, size_t count, vonk_arena *arena, vonk_error *err) {
-    vonk_status status = VONK_OK;
-    for (size_t i = 0; item->has_views && i < count && !status; i++)
-        status = vonk_own(item, at + i * item->type.size, arena, err);
-    return status;
-}
-
-/* `item` is NULL for a string. */
-static vonk_status own_view(vonk_list *view, const vonk_schema *item, vonk_arena *arena, vonk_error *err) {
-    size_t bytes = item ? view->len * item->type.size : view->len;
-    char *copy = vonk_arena_alloc(arena, bytes, item ? item->align : 1, err);
+static vonk_status own_strings(char *at, size_t step, size_t count, vonk_arena *arena, vonk_error *err) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++) bytes += ((const vonk_str *)(at + i * step))->len;
+    char *copy = vonk_arena_alloc(arena, bytes, 1, err);
     if (!copy) return err->status;
-    vonk_copy(copy, view->at, bytes);
-    view->at = copy;
-    return item ? own_items(item, copy, view->len, arena, err) : VONK_OK;
+    for (size_t i = 0; i < count; i++) {
+        vonk_str *text = (vonk_str *)(at + i * step), old = *text;
+        text->at = copy;
+        copy = vonk_append(copy, old);
+    }
+    return VONK_OK;
 }
 
-vonk_status vonk_own(const vonk_schema *schema, void *record, vonk_arena *arena, vonk_error *err) {
+/* Of a list, option or array. */
+static vonk_status own_items(const vonk_step *step, char *at, vonk_arena *arena, vonk_error *err) {
+    size_t size = step->item->type.size;
+    if (step->kind == VONK_STEP_OPTION) return vonk_own(step->item, at + step->size, size, *at != 0, arena, err);
+    if (step->kind == VONK_STEP_ARRAY) return vonk_own(step->item, at, size, step->size, arena, err);
+    vonk_list *list = (vonk_list *)at;
+    char *copy = vonk_arena_alloc(arena, list->len * size, step->item->align, err);
+    if (!copy) return err->status;
+    vonk_append(copy, (vonk_str){list->at, list->len * size});
+    list->at = copy;
+    return step->item->has_views ? vonk_own(step->item, copy, size, list->len, arena, err) : VONK_OK;
+}
+
+vonk_status vonk_own(const vonk_schema *schema, char *records, size_t records_step, size_t count, vonk_arena *arena,
+                     vonk_error *err) {
     vonk_status status = VONK_OK;
     for (const vonk_step *step = schema->steps, *end = step + schema->step_count; step < end && !status; step++) {
-        char *at = (char *)record + step->offset;
-        if (step->kind == VONK_STEP_STR || step->kind == VONK_STEP_LIST)
-            status = own_view((void *)at, step->item, arena, err);
-        else if (step->kind == VONK_STEP_OPTION)
-            status = own_items(step->item, at + step->size, *at != 0, arena, err);
-        else if (step->kind == VONK_STEP_ARRAY)
-            status = own_items(step->item, at, step->size, arena, err);
+        if (step->kind == VONK_STEP_STR && count)
+            status = own_strings(records + step->offset, records_step, count, arena, err);
+        for (size_t i = 0; step->kind > VONK_STEP_STR && i < count && !status; i++)
+            status = own_items(step, records + i * records_step + step->offset, arena, err);
     }
     return status;
 }

@@ -21,7 +21,8 @@ vonk_status vonk_encode(const vonk_schema *schema, vonk_batch *batch, size_t eno
 vonk_status vonk_decode(const vonk_schema *schema, vonk_str *bytes, void *records, size_t *count, vonk_arena *arena,
                         vonk_error *err);
 
-/* Repoints a record's strings and lists at copies in `arena`. */
-vonk_status vonk_own(const vonk_schema *schema, void *record, vonk_arena *arena, vonk_error *err);
+/* Repoints the strings and lists of so many records, `records_step` bytes apart, at copies in `arena`. */
+vonk_status vonk_own(const vonk_schema *schema, char *records, size_t records_step, size_t count, vonk_arena *arena,
+                     vonk_error *err);
 
 #endif

@@ -21,27 +21,42 @@ VONK_ALWAYS_INLINE void print_str(vonk_str text, uint64_t print[2]) {
     print[1] = words[1] | (uint64_t)text.len << 56;
 }
 
-static uint64_t hash_into(uint64_t hash, const vonk_schema *schema, const char *value) {
+/* Adds one more word to the hash in the low word of print i. */
+VONK_ALWAYS_INLINE void take_in(uint64_t *prints, size_t i, uint64_t word) {
+    prints[2 * i] = vonk_mix(prints[2 * i] + word);
+}
+
+static void hash_values(const vonk_schema *schema, vonk_batch values, uint64_t *prints);
+
+static uint64_t hash_items(const vonk_schema *item, vonk_list items) {
+    if (item->dense && !item->has_floats && !item->has_rules) return XXH3_64bits(items.at, items.len * item->type.size);
+    uint64_t print[2] = {items.len};
+    for (size_t i = 0; i < items.len; i++) hash_values(item, (vonk_batch){items.at + i * item->type.size, 0, 1}, print);
+    return print[0];
+}
+
+/* A field at a time, so that the schema is walked once for the batch. The high words are its scratch space. */
+static void hash_values(const vonk_schema *schema, vonk_batch values, uint64_t *prints) {
     const vonk_type *type = &schema->type;
-    if (type->rules) return vonk_mix(hash + type->rules->hash(value));
-    if (type->kind < VONK_KIND_STR) return vonk_mix(hash + vonk_number_word(type->kind, value));
-    if (type->kind == VONK_KIND_STR) {
-        uint64_t print[2];
-        print_str(*(const vonk_str *)value, print);
-        return vonk_mix(hash + vonk_fingerprint_hash((vonk_fingerprint){print[0], print[1]}));
-    }
-    if (type->kind == VONK_KIND_RECORD) {
+    if (type->rules) {
+        for (size_t i = 0; i < values.count; i++) take_in(prints, i, type->rules->hash(vonk_batch_row(&values, i)));
+    } else if (type->kind < VONK_KIND_STR) {
+        vonk_number_words(type->kind, values, prints + 1, 2);
+        for (size_t i = 0; i < values.count; i++) take_in(prints, i, prints[2 * i + 1]);
+    } else if (type->kind == VONK_KIND_STR) {
+        for (size_t i = 0; i < values.count; i++) {
+            uint64_t print[2];
+            print_str(*(const vonk_str *)vonk_batch_row(&values, i), print);
+            take_in(prints, i, vonk_fingerprint_digest((vonk_fingerprint){print[0], print[1]}));
+        }
+    } else if (type->kind == VONK_KIND_RECORD) {
         for (size_t i = 0; i < type->count; i++)
-            hash = hash_into(hash, vonk_schema_field(schema, i), value + vonk_schema_offset(schema, i));
-        return hash;
+            hash_values(vonk_schema_field(schema, i), vonk_batch_field(&values, vonk_schema_offset(schema, i)), prints);
+    } else {
+        for (size_t i = 0; i < values.count; i++)
+            take_in(prints, i,
+                    hash_items(vonk_schema_field(schema, 0), vonk_items_of(schema, vonk_batch_row(&values, i))));
     }
-    const vonk_schema *item = vonk_schema_field(schema, 0);
-    vonk_list items = vonk_items_of(schema, value);
-    hash = vonk_mix(hash + items.len + 1);
-    if (item->dense && !item->has_floats && !item->has_rules)
-        return XXH3_64bits_withSeed(items.at, items.len * item->type.size, hash);
-    for (size_t i = 0; i < items.len; i++) hash = hash_into(hash, item, items.at + i * item->type.size);
-    return hash;
 }
 
 /* The integers side by side, without their padding. */
@@ -59,10 +74,9 @@ vonk_batch vonk_fingerprints(const vonk_schema *key, vonk_batch records, uint64_
         for (size_t i = 0; i < records.count; i++)
             print_str(*(const vonk_str *)vonk_batch_row(&records, i), room + 2 * i);
     } else if (key->key_form == VONK_KEY_GENERAL) {
-        for (size_t i = 0; i < records.count; i++) {
-            room[2 * i] = hash_into(1, key, vonk_batch_row(&records, i));
-            room[2 * i + 1] = INEXACT;
-        }
+        for (size_t i = 0; i < records.count; i++) room[2 * i] = 1;
+        hash_values(key, records, room);
+        for (size_t i = 0; i < records.count; i++) room[2 * i + 1] = INEXACT;
     } else if (key->has_floats) {
         vonk_number_words(key->type.kind, records, room, 1);
     } else if (key->dense && key->type.size == print_bytes) {

@@ -21,8 +21,7 @@ static inline bool vonk_fingerprint_inexact(vonk_key_form form, vonk_fingerprint
 }
 
 static inline uint64_t vonk_fold_product(uint64_t a, uint64_t b) {
-    __extension__ unsigned __int128 product = (unsigned __int128)a * b;
-    return (uint64_t)(product >> 64) ^ (uint64_t)product;
+    return vonk_scale(a, b) ^ a * b; /* gcc would keep one 128-bit product on the stack */
 }
 
 /* All of a fingerprint in one word. Multiplied by an odd constant, that has well-mixed top bits; partitions and a

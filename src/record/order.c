@@ -1,20 +1,17 @@
 #include "record/order.h"
 
 #include "record/key.h"
+#include "record/move.h"
 
-/* Writes the bytes of a compound key, or with `at` NULL only counts them. */
-typedef struct {
-    char *at;
-    size_t len;
-} speller;
-
-static void put(speller *out, const void *bytes, size_t len) {
-    if (out->at && len) memcpy(out->at + out->len, bytes, len);
+/* Compound keys are spelled a field at a time, each at the end of its vonk_str. Where those have no `at` yet, the bytes
+ * are only counted. */
+VONK_ALWAYS_INLINE void put(vonk_str *out, const void *bytes, size_t len) {
+    if (out->at) vonk_copy((char *)out->at + out->len, bytes, len);
     out->len += len;
 }
 
 /* A zero byte is written as 0 1 and the end as 0 0, so a string sorts before those that it begins. */
-static void spell_str(speller *out, vonk_str text) {
+static void spell_str(vonk_str *out, vonk_str text) {
     for (const char *zero; text.len && (zero = memchr(text.at, 0, text.len));) {
         size_t len = (size_t)(zero - text.at) + 1;
         put(out, text.at, len);
@@ -25,24 +22,35 @@ static void spell_str(speller *out, vonk_str text) {
     put(out, "\0", 2);
 }
 
-static void spell(speller *out, const vonk_schema *schema, const char *value) {
+static void spell_numbers(vonk_str *out, vonk_kind kind, vonk_batch numbers) {
+    uint64_t words[64];
+    for (size_t done = 0; numbers.count;) {
+        vonk_batch some = vonk_batch_take(&numbers, VONK_LENGTH(words));
+        vonk_number_words(kind, some, words, 1);
+        for (size_t i = 0; i < some.count; i++)
+            put(&out[done++], &(uint64_t){__builtin_bswap64(words[i])}, sizeof *words);
+    }
+}
+
+static void spell(vonk_str *out, const vonk_schema *schema, vonk_batch values) {
     const vonk_type *type = &schema->type;
     if (type->kind < VONK_KIND_STR) {
-        uint64_t word = __builtin_bswap64(vonk_number_word(type->kind, value));
-        put(out, &word, sizeof word);
+        spell_numbers(out, type->kind, values);
     } else if (type->kind == VONK_KIND_STR) {
-        spell_str(out, *(const vonk_str *)value);
+        for (size_t i = 0; i < values.count; i++) spell_str(&out[i], *(const vonk_str *)vonk_batch_row(&values, i));
     } else if (type->kind == VONK_KIND_RECORD) {
         for (size_t i = 0; i < type->count; i++)
-            spell(out, vonk_schema_field(schema, i), value + vonk_schema_offset(schema, i));
+            spell(out, vonk_schema_field(schema, i), vonk_batch_field(&values, vonk_schema_offset(schema, i)));
     } else {
         const vonk_schema *item = vonk_schema_field(schema, 0);
-        vonk_list items = vonk_items_of(schema, value);
-        for (size_t i = 0; i < items.len; i++) {
-            put(out, "\1", 1);
-            spell(out, item, items.at + i * item->type.size);
+        for (size_t i = 0; i < values.count; i++) {
+            vonk_list items = vonk_items_of(schema, vonk_batch_row(&values, i));
+            for (size_t k = 0; k < items.len; k++) {
+                put(&out[i], "\1", 1);
+                spell(&out[i], item, (vonk_batch){items.at + k * item->type.size, 0, 1});
+            }
+            put(&out[i], "", 1);
         }
-        put(out, "", 1);
     }
 }
 
@@ -84,14 +92,17 @@ vonk_status vonk_ordered_keys_of(const vonk_schema *key, bool descending, vonk_b
 
     vonk_str *spelled = vonk_arena_alloc(arena, records.count * sizeof *spelled, _Alignof(vonk_str), err);
     if (!spelled) return err->status;
+    spell(memset(spelled, 0, records.count * sizeof *spelled), key, records);
+    size_t bytes = 0;
+    for (size_t i = 0; i < records.count; i++) bytes += spelled[i].len;
+    const char *room = vonk_arena_alloc(arena, bytes, 1, err);
+    if (!room) return err->status;
     for (size_t i = 0; i < records.count; i++) {
-        speller bytes = {0};
-        spell(&bytes, key, vonk_batch_row(&records, i));
-        bytes = (speller){vonk_arena_alloc(arena, bytes.len, 1, err), 0};
-        if (!bytes.at) return err->status;
-        spell(&bytes, key, vonk_batch_row(&records, i));
-        spelled[i] = (vonk_str){bytes.at, bytes.len};
+        size_t len = spelled[i].len;
+        spelled[i] = (vonk_str){room, 0};
+        room += len;
     }
+    spell(spelled, key, records);
     out->items = (vonk_batch){(const char *)spelled, sizeof *spelled, records.count};
     return VONK_OK;
 }

@@ -1,6 +1,7 @@
 #include "record/printer.h"
 
 #include "base/memory.h"
+#include "record/move.h"
 #include "record/text.h"
 
 /* A field that is no record. That of an array, list or option is followed by the `body` steps of its item. */
@@ -58,8 +59,8 @@ static char *print_long_string(vonk_print_sink *sink, char *out, vonk_str text) 
 }
 
 VONK_ALWAYS_INLINE char *print_string(vonk_print_sink *sink, char *out, vonk_str text) {
-    if (VONK_UNLIKELY(!text.len || text.len >= (size_t)(sink->full - out))) return print_long_string(sink, out, text);
-    return mempcpy(out, text.at, text.len);
+    if (VONK_UNLIKELY(text.len >= (size_t)(sink->full - out))) return print_long_string(sink, out, text);
+    return vonk_append(out, text);
 }
 
 VONK_ALWAYS_INLINE char *print_after(vonk_print_sink *sink, char *out, const step *s) {

@@ -1,8 +1,8 @@
 #include "record/ranges.h"
 
-/* The bounds from `first` to `end`, which agree up to `depth`. */
+/* The bounds from `first` to `end`, which agree up to `depth`. A key that gets here agrees with them up to `known`. */
 typedef struct vonk_ranges_node {
-    size_t depth, first, end;
+    size_t known, depth, first, end;
     size_t start, count; /* in words and branches */
 } node;
 
@@ -18,18 +18,25 @@ static bool add_branch(vonk_ranges *ranges, uint64_t word, size_t first, size_t 
            vonk_vec_push(&ranges->branches, (branch){(uint32_t)first, (uint32_t)child});
 }
 
+static size_t shared_bytes(const vonk_ordered_keys *bounds, const node *in) {
+    if (bounds->form != VONK_ORDER_BYTES || in->first == in->end) return 0;
+    vonk_str low = vonk_ordered_bytes(bounds, in->first), high = vonk_ordered_bytes(bounds, in->end - 1);
+    size_t shared = in->known;
+    while (shared < vonk_min(low.len, high.len) && low.at[shared] == high.at[shared]) shared++;
+    return shared;
+}
+
 static bool build_node(vonk_ranges *ranges, size_t index) {
     const vonk_ordered_keys *bounds = &ranges->bounds;
     node built = ranges->nodes.at[index];
+    built.depth = shared_bytes(bounds, &built);
     built.start = ranges->words.len;
     for (size_t first = built.first, end; first < built.end; first = end, built.count++) {
         uint64_t word = vonk_ordered_word(bounds, first, built.depth);
         for (end = first + 1; end < built.end && vonk_ordered_word(bounds, end, built.depth) == word;) end++;
-        bool undivided = first == built.first && end == built.end && index; /* and so known to differ */
-        bool differ = vonk_ordered_goes_on(bounds, word) &&
-                      (undivided || (end - first > 1 && vonk_ordered_compare(bounds, first, bounds, end - 1)));
+        bool differ = vonk_ordered_goes_on(bounds, word) && vonk_ordered_compare(bounds, first, bounds, end - 1);
         if (!add_branch(ranges, word, first, differ ? ranges->nodes.len : 0)) return false;
-        if (differ && !vonk_vec_push(&ranges->nodes, (node){built.depth + VONK_WORD_BYTES, first, end, 0, 0}))
+        if (differ && !vonk_vec_push(&ranges->nodes, (node){built.depth + VONK_WORD_BYTES, 0, first, end, 0, 0}))
             return false;
     }
     ranges->nodes.at[index] = built;
@@ -61,6 +68,17 @@ VONK_ALWAYS_INLINE void search(const uint64_t *words, const node *in, const uint
             found[lane] += left / 2 & -(size_t)(words[found[lane] + left / 2 - 1] < wanted[lane]);
 }
 
+/* Whether a key differs from all the node's bounds in the bytes that they share, and if so its place. */
+VONK_ALWAYS_INLINE bool strays(const vonk_ranges *ranges, const node *in, const vonk_ordered_keys *keys, size_t key,
+                               uint32_t *place) {
+    if (in->depth == in->known) return false;
+    vonk_str text = vonk_ordered_bytes(keys, key), bound = vonk_ordered_bytes(&ranges->bounds, in->first);
+    int order = vonk_compare_strs((vonk_str){text.at + in->known, vonk_min(text.len, in->depth) - in->known},
+                                  (vonk_str){bound.at + in->known, in->depth - in->known});
+    *place = (uint32_t)(2 * ((order > 0) == !keys->flip ? in->end : in->first));
+    return order;
+}
+
 /* Goes on from the search of the root. */
 static uint32_t descend(const vonk_ranges *ranges, const vonk_ordered_keys *keys, size_t key, uint64_t word,
                         size_t found) {
@@ -73,6 +91,8 @@ static uint32_t descend(const vonk_ranges *ranges, const vonk_ordered_keys *keys
             return order > 0 ? 2 * next[1].first : 2 * next->first + !order;
         }
         in = &ranges->nodes.at[next->child];
+        uint32_t place;
+        if (strays(ranges, in, keys, key, &place)) return place;
         word = vonk_str_word(vonk_ordered_bytes(keys, key), in->depth) ^ keys->flip;
         search(ranges->words.at, in, &word, &found, 1);
     }
@@ -101,12 +121,17 @@ void vonk_ranges_find(const vonk_ranges *ranges, const vonk_ordered_keys *keys, 
         for (size_t i = 0; i < count; i++) places[i] = find_by_calls(&bounds, &called, i);
         return;
     }
-    for (size_t first = 0; first < count; first += LANES) {
+    const node *root = ranges->nodes.at;
+    for (size_t next = 0; next < count;) {
         uint64_t words[LANES] = {0};
-        size_t found[LANES], lanes = vonk_min(LANES, count - first);
-        for (size_t lane = 0; lane < lanes; lane++) words[lane] = vonk_ordered_word(keys, first + lane, 0);
-        search(ranges->words.at, ranges->nodes.at, words, found, LANES);
+        size_t found[LANES], owners[LANES], lanes = 0;
+        for (; lanes < LANES && next < count; next++) {
+            if (strays(ranges, root, keys, next, &places[next])) continue;
+            words[lanes] = vonk_ordered_word(keys, next, root->depth);
+            owners[lanes++] = next;
+        }
+        search(ranges->words.at, root, words, found, LANES);
         for (size_t lane = 0; lane < lanes; lane++)
-            places[first + lane] = descend(ranges, keys, first + lane, words[lane], found[lane]);
+            places[owners[lane]] = descend(ranges, keys, owners[lane], words[lane], found[lane]);
     }
 }

@@ -1,5 +1,6 @@
 /* Finds where keys fall among sorted bounds. The bounds form a tree of words: a key is searched by its first word, and
- * goes a word deeper only where that ties with a bound's, so long shared prefixes are read once. */
+ * goes a word deeper only where that ties with a bound's. Bytes that all of a node's bounds share are compared in
+ * one go. */
 #ifndef VONK_RECORD_RANGES_H
 #define VONK_RECORD_RANGES_H
 

@@ -123,7 +123,8 @@ static void records_read_back_and_damage_is_never_a_crash(void **state) {
         vonk_status status = vonk_decode(w->mixed, &(vonk_str){exact, len}, decoded, &count, &w->arena, &w->err);
         assert_true(round ? !status || status == VONK_ECORRUPT : !status && count == COUNT);
         for (size_t i = 0; i < count; i++) {
-            assert_false(vonk_own(w->mixed, &decoded[i], &w->arena, &w->err)); /* reads every byte that it points to */
+            assert_false(vonk_own(w->mixed, (char *)&decoded[i], 0, 1, &w->arena,
+                                  &w->err)); /* reads every byte that it points to */
             assert_true(round || vonk_key_equal(w->mixed, &decoded[i], vonk_batch_row(&records, i)));
         }
         refused += status != VONK_OK;
