@@ -111,7 +111,7 @@ def input_file(shape: str, megabytes: int, data: Path) -> Path:
 def warm(path: Path) -> None:
     """Brings a file, or a folder's files, into the page cache, with nothing left to write while a program is timed."""
     buffer = bytearray(1 << 20)
-    for each in path.iterdir() if path.is_dir() else [path]:
+    for each in filter(Path.is_file, [path, *path.glob("*")]):
         with each.open("rb", buffering=0) as file:
             os.fsync(file)
             while file.readinto(buffer):

@@ -113,8 +113,8 @@ def visits(db: Connection, inputs: list[str], output: str) -> None:
 
 def inverted_index(db: Connection, inputs: list[str], output: str) -> None:
     words = "string_split(regexp_replace(lower(body), '[^a-z0-9 ]+', ' ', 'g'), ' ')"  # faster than extracting them
-    postings = f"SELECT id, unnest(list_distinct({words})) AS word FROM {tabbed(inputs[0], id='BIGINT', body='TEXT')}"
-    ids = "array_to_string(list_sort(list(id)), ',')"
+    postings = f"SELECT id, unnest({words}) AS word FROM {tabbed(inputs[0], id='BIGINT', body='TEXT')}"
+    ids = "array_to_string(list_sort(list_distinct(list(id))), ',')"
     write(db, f"SELECT word, {ids} FROM ({postings}) WHERE word <> '' GROUP BY word", output, "\t")
 
 
