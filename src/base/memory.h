@@ -24,13 +24,14 @@ void vonk_memory_destroy(vonk_memory *memory);
 
 /* Aligned to 16 and not zeroed. Past the budget it first has blocks spilled; a large request that still does not fit
  * is mapped from a spill file, so one huge record or group never breaks the budget. NULL, with `err` set, on failure.
- * Never call it with a lock of the store held. */
+ * Never call it with a lock held that the spiller takes. */
 void *vonk_memory_alloc(vonk_memory *memory, size_t bytes, vonk_error *err);
 void vonk_memory_free(void *allocation);
 /* Whether it is mapped from a spill file, and so outside the budget. */
 bool vonk_memory_is_mapped(const void *allocation);
 
-/* `spill` frees something and sets *freed, or finds nothing left to free. It is called with no lock held. */
+/* `spill` frees something and sets *freed, or finds nothing left to free. It is called with none of the budget's locks
+ * held. */
 typedef vonk_status (*vonk_memory_spiller)(void *owner, bool *freed, vonk_error *err);
 void vonk_memory_set_spiller(vonk_memory *memory, vonk_memory_spiller spill, void *owner);
 

@@ -8,31 +8,26 @@ static bool load_bounds(vonk_router *router, const vonk_shuffle *shuffle) {
     return vonk_resident_drain(&router->bounds, vonk_op_open_dep(&reader, 1)) && vonk_router_take_bounds(router);
 }
 
-static void report_sizes(vonk_task *task, const vonk_segments *written, size_t partitions) {
+static void start_sizes(vonk_task *task, size_t partitions) {
     vonk_task_report *report = task->report;
     if (partitions < VONK_SIZED_PARTITIONS &&
         vonk_task_allocated(task, vonk_vec_reserve(&report->partition_bytes, partitions)))
         for (size_t i = 0; i < partitions; i++) report->partition_bytes.at[report->partition_bytes.len++] = 0;
-    for (size_t i = 0; i < written->len; i++) {
-        report->shuffle_bytes += written->at[i].bytes;
-        if (report->partition_bytes.len) report->partition_bytes.at[written->at[i].partition] += written->at[i].bytes;
-    }
 }
 
 void vonk_run_map_task(vonk_task *task, vonk_segments *written) {
     const vonk_shuffle *shuffle = task->spec->shuffle;
+    start_sizes(task, (size_t)shuffle->partitioning.count);
     vonk_op *input = vonk_op_open(task, task->spec->node, task->spec->partition);
     if (shuffle->combines) input = vonk_open_precombine(input, shuffle);
     vonk_batch first;
     if (vonk_op_next(input, &first)) {
         vonk_router router = vonk_router_for(input, shuffle->key, shuffle->partitioning, (size_t)shuffle->fan_out);
         router.dealt = (uint64_t)(task->spec->partition % shuffle->partitioning.count);
-        uint64_t *checksum = task->host->checksums ? &task->report->checksum : NULL;
         if (shuffle->partitioning.placement != VONK_PLACE_RANGE || load_bounds(&router, shuffle))
-            task->report->records = vonk_write_routed(input, &first, &router, written, checksum);
+            task->report->records = vonk_write_routed(input, &first, &router, written, task->report);
         vonk_router_free(&router);
     }
     vonk_task_run_hooks(task);
     vonk_op_close(input);
-    report_sizes(task, written, (size_t)shuffle->partitioning.count);
 }

@@ -19,10 +19,11 @@ typedef struct {
 } reader;
 
 bool vonk_read_slices(vonk_task *task, const vonk_slice *slices, size_t count, char *out) {
-    for (size_t i = 0; i < count; out += slices[i++].entry.bytes)
-        if (!vonk_task_alive(task) ||
-            vonk_block_read(slices[i].block, slices[i].offset, slices[i].entry.bytes, out, task->error))
-            return false;
+    if (!vonk_task_alive(task)) return false;
+    for (size_t i = 0; i < count; out += slices[i++].entry.bytes) {
+        if (i + VONK_BLOCKS_AHEAD < count) vonk_block_prefetch(slices[i + VONK_BLOCKS_AHEAD].block);
+        if (vonk_block_read(slices[i].block, slices[i].offset, slices[i].entry.bytes, out, task->error)) return false;
+    }
     return true;
 }
 

@@ -4,21 +4,18 @@ static bool damaged(vonk_task *task) {
     return vonk_task_fail(task, VONK_ECORRUPT, "a shuffle block's index is damaged");
 }
 
-/* Appends the segment's slices to `slices`. `header` has room for the largest. */
-static bool read_header(vonk_task *task, const vonk_segment *segment, size_t fan_out, char *header,
+/* Appends the segment's slices to `slices`. `entries` has room for the fan-out. */
+static bool read_header(vonk_task *task, const vonk_segment *segment, size_t fan_out, vonk_segment_entry *entries,
                         vonk_buffer *slices) {
-    size_t header_bytes = vonk_min(segment->bytes, 8 + fan_out * sizeof(vonk_segment_entry));
-    if (header_bytes < 8) return damaged(task);
-    if (vonk_block_read(segment->block, segment->offset, header_bytes, header, task->error)) return false;
-    size_t count = vonk_load_u64(header), used = 8 + count * sizeof(vonk_segment_entry);
-    if (count > fan_out || used > header_bytes) return damaged(task);
-    if (!vonk_task_reserve(task, slices, slices->len + count * sizeof(vonk_slice))) return false;
-    const vonk_segment_entry *entries = (const vonk_segment_entry *)(header + 8);
-    for (size_t i = 0; i < count; used += entries[i++].bytes) {
-        vonk_segment_entry entry = entries[i];
-        if (entry.sub >= fan_out || entry.bytes > segment->bytes - used || entry.rows > entry.bytes)
+    size_t room = vonk_min(segment->bytes / sizeof *entries, fan_out), count = 0, left = segment->bytes;
+    if (vonk_block_read(segment->block, segment->offset, room * sizeof *entries, entries, task->error)) return false;
+    for (; left >= 8; left -= sizeof *entries + entries[count++].bytes)
+        if (count == room || left < sizeof *entries || entries[count].bytes > left - sizeof *entries ||
+            entries[count].sub >= fan_out || entries[count].rows > entries[count].bytes)
             return damaged(task);
-        *(vonk_slice *)(slices->at + slices->len) = (vonk_slice){segment->block, segment->offset + used, entry};
+    if (!vonk_task_reserve(task, slices, slices->len + count * sizeof(vonk_slice))) return false;
+    for (size_t i = 0, offset = segment->offset + count * sizeof *entries; i < count; offset += entries[i++].bytes) {
+        *(vonk_slice *)(slices->at + slices->len) = (vonk_slice){segment->block, offset, entries[i]};
         slices->len += sizeof(vonk_slice);
     }
     return true;
@@ -45,9 +42,13 @@ static void order_by_sub(const vonk_buffer *unordered, size_t *starts, size_t fa
 
 bool vonk_stash_index(vonk_task *task, vonk_stash *stash, const vonk_schema *schema, size_t fan_out) {
     vonk_buffer room = {0}, unordered = {0};
-    bool done = !stash->segments.len || vonk_task_reserve(task, &room, 8 + fan_out * sizeof(vonk_segment_entry));
-    for (size_t i = 0; done && i < stash->segments.len; i++)
-        done = read_header(task, &stash->segments.at[i], fan_out, room.at, &unordered);
+    size_t count = stash->segments.len;
+    bool done = !count || (vonk_task_reserve(task, &room, fan_out * sizeof(vonk_segment_entry)) &&
+                           vonk_task_reserve(task, &unordered, count * sizeof(vonk_slice)));
+    for (size_t i = 0; done && i < count; i++) {
+        vonk_segments_look_ahead(&stash->segments, i);
+        done = read_header(task, &stash->segments.at[i], fan_out, (vonk_segment_entry *)room.at, &unordered);
+    }
     if (done && unordered.len && (done = vonk_task_reserve(task, &stash->slices, unordered.len)))
         order_by_sub(&unordered, (size_t *)room.at, fan_out, &stash->slices);
     vonk_buffer_free(&room);

@@ -1,7 +1,7 @@
 /* Records in blocks, indexed by sub-partition: what a task reads of a shuffle, or has set aside for itself.
  *
- * A shuffle segment is a count of entries, an entry for each sub-partition that has records, in order, and then those
- * records. A cached segment is only records. */
+ * A shuffle segment is an entry for each sub-partition that has records, in order, then those records, and then zeros
+ * up to a multiple of 8 bytes. The entries end where they account for all of that. A cached segment is only records. */
 #ifndef VONK_EXEC_STASH_H
 #define VONK_EXEC_STASH_H
 

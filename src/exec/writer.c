@@ -15,7 +15,7 @@ typedef struct {
     vonk_buffer records, ids, sizes; /* staged; there are sizes only if the schema is not dense */
     vonk_arena scratch;              /* of one flush */
     vonk_segments *out;
-    uint64_t *checksum;
+    vonk_task_report *report;
 } writer;
 
 /* The staged run, counted. Its ids are streams, or if `stream_of` is not NULL, ranks among the streams in use. */
@@ -81,34 +81,36 @@ static bool count_streams(writer *self, tally *run) {
 
 static size_t stream_at(const tally *run, size_t id) { return run->stream_of ? run->stream_of[id] : id; }
 
-/* Returns the block's size. With `block` set it also writes the headers, turns the tally's bytes into cursors and adds
- * the segments, as yet with no block. */
-static size_t lay_out(writer *self, tally *run, char *block) {
-    size_t len = 0;
+/* Writes the segments' entries, turns the tally's bytes into cursors, and lists the segments in `marks`. Returns their
+ * total size. With no `block` it only finds that, and how many marks there are. */
+static size_t lay_out(const writer *self, tally *run, char *block, uint64_t *marks, size_t *mark_count) {
+    size_t len = 0, count = 0;
     for (size_t first = 0, end; first < run->count; first = end) {
-        size_t partition = stream_at(run, first) / self->fan_out, base = partition * self->fan_out, used = 0,
-               start = len;
+        uint32_t partition = (uint32_t)stream_at(run, first) / (uint32_t)self->fan_out;
+        size_t base = partition * self->fan_out, used = 0, start = len;
         for (end = first; end < run->count && stream_at(run, end) < base + self->fan_out; end++)
             used += run->rows[end] != 0;
         if (!used) continue;
-        len += 8 + used * sizeof(vonk_segment_entry);
+        len += used * sizeof(vonk_segment_entry);
         for (size_t id = first, entry = 0; id < end; id++) {
             size_t bytes = run->bytes[id];
             if (block && bytes) {
-                ((vonk_segment_entry *)(block + start + 8))[entry++] =
+                ((vonk_segment_entry *)(block + start))[entry++] =
                     (vonk_segment_entry){(uint32_t)(stream_at(run, id) - base), run->rows[id], bytes};
                 run->bytes[id] = len;
             }
             len += bytes;
         }
-        if (block) {
-            vonk_store_u64(block + start, used);
-            memset(block + len, 0, -len & 7);
-            vonk_segment segment = {NULL, start, len - start, self->task->spec->partition, (int32_t)partition};
-            vonk_task_allocated(self->task, vonk_vec_push(self->out, segment));
-        }
         len = vonk_round_up(len, 8);
+        if (block) {
+            vonk_store_u64(block + len - 8, 0); /* the padding; records go over the rest */
+            marks[count] = vonk_directory_mark(partition, start);
+            if (self->report && self->report->partition_bytes.len)
+                self->report->partition_bytes.at[partition] += len - start;
+        }
+        count++;
     }
+    *mark_count = count;
     return len;
 }
 
@@ -137,19 +139,22 @@ static void flush(writer *self) {
     vonk_buffer bytes = {0};
     tally run;
     if (!self->ids.len || !vonk_task_alive(task) || !count_streams(self, &run)) return;
-    if (!vonk_task_reserve(task, &bytes, lay_out(self, &run, NULL))) return;
-    size_t first_segment = self->out->len;
-    bytes.len = lay_out(self, &run, bytes.at);
+    size_t marks, len = lay_out(self, &run, NULL, NULL, &marks), directory_bytes = marks * sizeof(uint64_t);
+    if (len >> VONK_MARK_OFFSET_BITS) vonk_task_fail(task, VONK_ELIMIT, "a shuffled record is limited to 1 TiB");
+    if (!vonk_task_reserve(task, &bytes, len + directory_bytes)) return;
+    bytes.len = lay_out(self, &run, bytes.at, (uint64_t *)(bytes.at + len), &marks) + directory_bytes;
     scatter(self, &run, bytes.at);
-    for (size_t i = first_segment; self->checksum && i < self->out->len; i++) {
-        const vonk_segment *segment = &self->out->at[i];
-        *self->checksum = vonk_mix(*self->checksum + (uint64_t)segment->partition) ^
-                          vonk_checksum(bytes.at + segment->offset, segment->bytes);
+    vonk_segment written = {NULL, 0, len, task->spec->partition, 0};
+    if (self->report) {
+        written.offset = len;
+        written.bytes = directory_bytes;
+        self->report->shuffle_bytes += len;
+        if (task->host->checksums)
+            self->report->checksum = vonk_mix(self->report->checksum) ^ vonk_checksum(bytes.at, bytes.len);
     }
-    vonk_block *block = vonk_block_adopt(vonk_store_blocks(task->host->store), &bytes, task->error);
-    if (!block) self->out->len = first_segment;
-    for (size_t i = first_segment; i < self->out->len; i++) self->out->at[i].block = vonk_block_retain(block);
-    vonk_block_release(block);
+    written.block = vonk_block_adopt(vonk_store_blocks(task->host->store), &bytes, task->error);
+    if (written.block) vonk_task_allocated(task, vonk_segments_add(self->out, written));
+    vonk_block_release(written.block);
     self->records.len = self->ids.len = self->sizes.len = 0;
     vonk_arena_reset(&self->scratch);
 }
@@ -179,7 +184,7 @@ static void stage(writer *self, vonk_batch batch, vonk_router *router) {
 }
 
 uint64_t vonk_write_routed(vonk_op *input, const vonk_batch *first, vonk_router *router, vonk_segments *out,
-                           uint64_t *checksum) {
+                           vonk_task_report *report) {
     vonk_task *task = router->op->task;
     vonk_batch batch = first ? *first : (vonk_batch){0};
     if (!first && !vonk_op_next(input, &batch)) return 0;
@@ -190,7 +195,7 @@ uint64_t vonk_write_routed(vonk_op *input, const vonk_batch *first, vonk_router 
                    .run_bytes = run_bytes_for(task->working_bytes),
                    .scratch = {.memory = task->memory},
                    .out = out,
-                   .checksum = checksum};
+                   .report = report};
     uint64_t records = 0;
     do {
         records += batch.count;

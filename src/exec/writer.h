@@ -8,11 +8,11 @@
 
 #include "exec/router.h"
 
-/* Writes all that `input` gives, appends the segments to `out`, and returns the number of records. `first`, if not
- * NULL, is a batch that the caller has already pulled. `checksum`, if not NULL, takes in what went to which partition.
- */
+/* Writes all that `input` gives, and returns the number of records. `first`, if not NULL, is a batch that the caller
+ * has already pulled. With a `report` this is a map output: `out` gets each block's directory, and the report their
+ * sizes and checksum. Otherwise there is one partition, and `out` gets its segments. */
 uint64_t vonk_write_routed(vonk_op *input, const vonk_batch *first, vonk_router *router, vonk_segments *out,
-                           uint64_t *checksum);
+                           vonk_task_report *report);
 
 /* The most streams that still get slices worth a read of their own. */
 size_t vonk_most_streams(size_t working_bytes);

@@ -101,6 +101,8 @@ void vonk_blocks_destroy(vonk_blocks *blocks) {
     free(blocks);
 }
 
+vonk_memory *vonk_blocks_memory(const vonk_blocks *blocks) { return blocks->memory; }
+
 vonk_block *vonk_block_adopt(vonk_blocks *blocks, vonk_buffer *bytes, vonk_error *err) {
     vonk_block *block = malloc(sizeof *block);
     if (!block) {
@@ -144,6 +146,19 @@ const char *vonk_block_pin(vonk_block *block) {
 
 void vonk_block_unpin(vonk_block *block) {
     if (atomic_fetch_sub(&block->state, ONE_PIN) == (ONE_PIN | ON_DISK)) vonk_memory_free(block->bytes);
+}
+
+#ifdef __x86_64__
+__attribute__((target("prfchw"))) /* a no-op on the processors that lack it */
+#endif
+void vonk_block_prefetch(const vonk_block *block) {
+    __builtin_prefetch(&block->refs, 1);
+}
+
+/* Harmless if the bytes have been spilled and freed. */
+void vonk_block_prefetch_bytes(const vonk_block *block, size_t offset, size_t len) {
+    __builtin_prefetch(block->bytes + offset);
+    __builtin_prefetch(block->bytes + offset + (len < 128 ? len : 128) - 1);
 }
 
 vonk_status vonk_block_read(vonk_block *block, size_t offset, size_t len, void *out, vonk_error *err) {

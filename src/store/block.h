@@ -13,6 +13,7 @@ typedef struct vonk_block vonk_block;
 typedef struct vonk_blocks vonk_blocks;
 vonk_blocks *vonk_blocks_create(vonk_memory *memory);
 void vonk_blocks_destroy(vonk_blocks *blocks);
+vonk_memory *vonk_blocks_memory(const vonk_blocks *blocks);
 /* Bytes that the calling thread has spilled so far. */
 uint64_t vonk_spilled_by_this_thread(void);
 
@@ -31,5 +32,10 @@ vonk_status vonk_block_read(vonk_block *block, size_t offset, size_t len, void *
 /* Lends the whole block's memory until it is unpinned, or returns NULL if it is on disk. */
 const char *vonk_block_pin(vonk_block *block);
 void vonk_block_unpin(vonk_block *block);
+
+/* Hints, for a loop over many blocks to give so many turns ahead. Every use of a block writes to its counts. */
+enum { VONK_BLOCKS_AHEAD = 12 };
+void vonk_block_prefetch(const vonk_block *block);
+void vonk_block_prefetch_bytes(const vonk_block *block, size_t offset, size_t len);
 
 #endif

@@ -3,29 +3,13 @@
 #ifndef VONK_STORE_STORE_H
 #define VONK_STORE_STORE_H
 
-#include "base/vec.h"
-#include "store/block.h"
+#include "store/shuffle_index.h"
 
 typedef struct vonk_store vonk_store;
 
 vonk_store *vonk_store_create(vonk_memory *memory);
 void vonk_store_destroy(vonk_store *store);
 vonk_blocks *vonk_store_blocks(vonk_store *store);
-
-/* A range of a block that stands alone: it can be copied to another block, or host, and read there.
- * Of a shuffle, it is what one flush of one map task wrote for one reduce partition. */
-typedef struct {
-    vonk_block *block;
-    size_t offset, bytes;
-    int32_t map, partition;
-} vonk_segment;
-
-/* Holds a reference to each segment's block. */
-typedef VONK_VEC(vonk_segment) vonk_segments;
-/* Retains the block. False when out of memory. */
-bool vonk_segments_add(vonk_segments *segments, vonk_segment segment);
-bool vonk_segments_add_all(vonk_segments *segments, const vonk_segments *more);
-void vonk_segments_free(vonk_segments *segments);
 
 /* Which run of each map task the scheduler accepted, and where. */
 typedef struct {
@@ -39,9 +23,9 @@ typedef struct {
     size_t count;
 } vonk_map_locations;
 
-/* Takes over the segments, even when it fails. */
-vonk_status vonk_store_put_map_output(vonk_store *store, int64_t shuffle_id, int64_t task_id, vonk_segments *segments,
-                                      vonk_error *err);
+/* Takes over the directories (see shuffle_index.h), even when it fails. */
+vonk_status vonk_store_put_map_output(vonk_store *store, int64_t shuffle_id, int64_t task_id,
+                                      vonk_segments *directories, vonk_error *err);
 /* Appends, in map order, what the outputs located on `executor` hold for one reduce partition. The first call for a
  * version indexes them; later ones cost only what they return. If one is not here: VONK_EFETCH and *missing_map. */
 vonk_status vonk_store_read_shuffle(vonk_store *store, const vonk_map_locations *locations, int32_t executor,

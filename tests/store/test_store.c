@@ -97,11 +97,18 @@ static void a_damaged_spill_is_noticed_and_space_is_given_back(void **state) {
     vonk_spill_destroy(&spill);
 }
 
+/* One segment, of as many words as the task's id. */
 static void put_output(world *w, int64_t task_id, int32_t map, int32_t partition) {
     vonk_error err;
-    vonk_segments segments = {0};
-    assert_true(vonk_vec_push(&segments, (vonk_segment){make_block(w, 100), 0, (size_t)task_id, map, partition}));
-    assert_false(vonk_store_put_map_output(w->store, 7, task_id, &segments, &err));
+    uint64_t words[20] = {0};
+    words[task_id] = vonk_directory_mark((size_t)partition, 0);
+    vonk_buffer bytes = {0};
+    assert_false(vonk_buffer_append(&bytes, w->memory, words, sizeof words, &err));
+    vonk_block *block = vonk_block_adopt(vonk_store_blocks(w->store), &bytes, &err);
+    assert_false(vonk_block_spill(block, &err));
+    vonk_segments directories = {0};
+    assert_true(vonk_vec_push(&directories, (vonk_segment){block, 8 * (size_t)task_id, 8, map, 0}));
+    assert_false(vonk_store_put_map_output(w->store, 7, task_id, &directories, &err));
 }
 
 static void a_reducer_gets_only_accepted_outputs_in_map_order(void **state) {
@@ -117,10 +124,10 @@ static void a_reducer_gets_only_accepted_outputs_in_map_order(void **state) {
     vonk_segments got = {0};
     assert_false(vonk_store_read_shuffle(w->store, &locations, 1, 9, &got, &missing, &err));
     assert_false(vonk_store_read_shuffle(w->store, &locations, 1, 5, &got, &missing, &err));
-    assert_true(got.len == 2 && got.at[0].bytes == 12 && got.at[1].bytes == 10);
+    assert_true(got.len == 2 && got.at[0].bytes == 96 && got.at[1].bytes == 80 && got.at[1].map == 2);
 
     vonk_store_drop_map_output(w->store, 7, 10);
-    assert_true(got.len == 2 && reads_back(got.at[1].block, &(uint64_t){0}));
+    assert_false(vonk_block_read(got.at[1].block, 0, 8, &(uint64_t){0}, &err));
     assert_int_equal(vonk_store_read_shuffle(w->store, &locations, 1, 0, &got, &missing, &err), VONK_EFETCH);
     assert_int_equal(missing, 2);
     vonk_segments_free(&got);
