@@ -167,12 +167,15 @@ static vonk_compression compression_named(vonk_builder *b, const char *name) {
 PyObject *vonk_py_save(PyObject *node, PyObject *arguments) {
     PyObject *site = NULL, *properties = NULL, *path = NULL, *result = NULL;
     const char *form = NULL, *compression = NULL;
-    if (!PyArg_ParseTuple(arguments, "OO!O&s|z", &site, &PyDict_Type, &properties, PyUnicode_FSConverter, &path, &form,
-                          &compression))
+    int overwrites = 0, reducer_names = 0;
+    if (!PyArg_ParseTuple(arguments, "OO!O&s|zpp", &site, &PyDict_Type, &properties, PyUnicode_FSConverter, &path,
+                          &form, &compression, &overwrites, &reducer_names))
         return NULL;
     action self;
     if (begin(&self, node, site, properties)) {
         vonk_output_config config = {PyBytes_AS_STRING(path), VONK_FORMAT_TEXT, .raw = strcmp(form, "raw") == 0};
+        config.overwrites = overwrites;
+        config.reducer_names = reducer_names;
         config.text.compression = compression_named(&self.build.b, compression);
         add_sink(&self, config.raw ? VONK_PY_TO_RAW : VONK_PY_TO_LINES);
         self.job = vonk_new_save(&self.build.b, self.node);

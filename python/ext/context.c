@@ -232,6 +232,7 @@ static PyMethodDef methods[] = {
     {"text_file", vonk_py_text_file, METH_VARARGS, NULL},
     {"whole_files", vonk_py_whole_files, METH_VARARGS, NULL},
     {"fixed_records", vonk_py_fixed_records, METH_VARARGS, NULL},
+    {"read_objects", vonk_py_read_objects, METH_VARARGS, NULL},
     {"list_files", vonk_py_list_files, METH_VARARGS, NULL},
     {"publish", publish, METH_VARARGS, NULL},
     {"set_task_state", set_task_state, METH_VARARGS, NULL},

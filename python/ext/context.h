@@ -49,6 +49,7 @@ PyObject *vonk_py_parallelize(PyObject *self, PyObject *arguments);
 PyObject *vonk_py_text_file(PyObject *self, PyObject *arguments);
 PyObject *vonk_py_whole_files(PyObject *self, PyObject *arguments);
 PyObject *vonk_py_fixed_records(PyObject *self, PyObject *arguments);
+PyObject *vonk_py_read_objects(PyObject *self, PyObject *arguments);
 PyObject *vonk_py_list_files(PyObject *self, PyObject *arguments);
 
 /* actions.c: methods of Node. */

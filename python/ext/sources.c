@@ -2,6 +2,7 @@
 #include "building.h"
 
 #include "io/listing.h"
+#include "io/s3/folders.h"
 #include "sink.h"
 
 /* ---- parallelize ---- */
@@ -131,5 +132,48 @@ PyObject *vonk_py_list_files(PyObject *self, PyObject *arguments) {
     vonk_file_list_free(&files);
     vonk_s3_config_free(&s3);
     Py_DECREF(path);
+    return list;
+}
+
+static PyObject *read_object(const vonk_file_info *object) {
+    PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)object->bytes);
+    if (!bytes) return NULL;
+    vonk_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    vonk_status status =
+        vonk_file_read(&(vonk_file){.info = object}, PyBytes_AS_STRING(bytes), object->bytes, 0, &error);
+    PyEval_RestoreThread(thread);
+    if (!status) return vonk_py_pair(PyUnicode_DecodeFSDefault(object->path), bytes);
+    Py_DECREF(bytes);
+    return vonk_py_raise(&error);
+}
+
+static vonk_status list_objects(vonk_s3_client client, const char *path, bool recursive, vonk_file_list *list,
+                                vonk_error *err) {
+    bool is_object = false, exists = false;
+    if (vonk_s3_is_object(client, path, &is_object, err) || (!is_object && vonk_s3_exists(client, path, &exists, err)))
+        return err->status;
+    if (!exists) return vonk_s3_list(client, path, list, err);
+    if (recursive) return vonk_s3_list_tree(client, path, list, err);
+    return vonk_error_set(err, VONK_EINVAL, "%s is a folder, which needs addFile(path, recursive=True)", path);
+}
+
+PyObject *vonk_py_read_objects(PyObject *self, PyObject *arguments) {
+    const char *path = NULL;
+    int recursive = 0;
+    vonk_ctx *engine = vonk_py_engine_of((vonk_py_context *)self);
+    if (!engine || !PyArg_ParseTuple(arguments, "sp", &path, &recursive)) return NULL;
+    vonk_s3_config s3 = {0};
+    vonk_file_list objects = {0};
+    vonk_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    bool failed = vonk_s3_resolve(&s3, engine->graph.settings, &error) ||
+                  list_objects((vonk_s3_client){.config = &s3}, path, recursive, &objects, &error);
+    PyEval_RestoreThread(thread);
+    PyObject *list = failed ? vonk_py_raise(&error) : PyList_New(0);
+    for (size_t i = 0; list && i < objects.len; i++)
+        if (!vonk_py_append(list, read_object(&objects.at[i]))) Py_CLEAR(list);
+    vonk_file_list_free(&objects);
+    vonk_s3_config_free(&s3);
     return list;
 }

@@ -210,6 +210,8 @@ class Node:
         path: str,
         form: Literal["lines", "raw"],
         compression: Literal["gzip", "bzip2", "xz", "zstd"] | None = None,
+        overwrites: bool = False,
+        reducer_names: bool = False,
         /,
     ) -> None:
         """Writes a part-NNNNN file for each partition and _SUCCESS to a new folder, which appears whole or not at all.
@@ -268,6 +270,9 @@ class Context:
         """("file:" + path, contents) for each file; contents are bytes if `encoding` is None."""
 
     def fixed_records(self, site: Site, path: str, record_bytes: int, /) -> Node: ...
+    def read_objects(self, path: str, recursive: bool, /) -> list[tuple[str, bytes]]:
+        """The path and bytes of an object in S3 or, if `recursive`, of all in a folder."""
+
     def list_files(self, path: str, /) -> list[tuple[str, int]]:
         """The absolute paths and sizes of the files that an input path means."""
 

@@ -62,7 +62,13 @@ class Application:
 
     def add_file(self, path: str, kind: files.Kind, recursive: bool = False) -> None:
         with self.lock:
-            self.files.add(path, kind, recursive, lambda name, data: call(self.engine.publish, name, data))
+            self.files.add(
+                path,
+                kind,
+                recursive,
+                lambda name, data: call(self.engine.publish, name, data),
+                lambda uri, whole: call(self.engine.read_objects, uri, whole),
+            )
             self._state_is_stale = True
 
     def files_folder(self) -> str:

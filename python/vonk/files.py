@@ -15,6 +15,7 @@ from vonk.taskcontext import running_task
 
 if TYPE_CHECKING:
     from vonk._engine import Task
+    from vonk.packing import ReadObjects
 
 Kind = Literal["file", "python", "archive"]
 # The folder, and for each entry its name there, how its bytes are packed, and whether it goes on sys.path.
@@ -99,7 +100,9 @@ class AddedFiles:
     def listing(self) -> Listing:
         return self._folder, self._entries
 
-    def add(self, path: str, kind: Kind, recursive: bool, publish: Callable[[str, bytes], None]) -> None:
+    def add(
+        self, path: str, kind: Kind, recursive: bool, publish: Callable[[str, bytes], None], read: ReadObjects
+    ) -> None:
         from vonk import packing
 
         source, alias = path, ""
@@ -113,7 +116,7 @@ class AddedFiles:
             log.write("WARN", f"{path} was added before; the first copy stays")
             return
         try:
-            data, form = packing.pack(uri, kind == "archive", recursive)
+            data, form = packing.pack(uri, kind == "archive", recursive, read)
             entry = name, form, kind == "python" and name.lower().endswith(_IMPORTABLE)
             _install((self._folder, [entry]), lambda _: data)
         except packing.FAILURES as error:

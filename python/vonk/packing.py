@@ -7,6 +7,7 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
+from collections.abc import Callable
 from io import BytesIO
 from urllib.parse import unquote, urlsplit
 
@@ -14,17 +15,30 @@ from vonk.paths import local_path
 
 FAILURES = (OSError, ValueError, EOFError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
 _WEB = ("http://", "https://", "ftp://")
+_S3 = ("s3://", "s3a://")
+ReadObjects = Callable[[str, bool], list[tuple[str, bytes]]]
 
 
 def uri_of(source: str) -> str:
-    return source if source.startswith(_WEB) else "file://" + os.path.abspath(local_path(source))
+    return source if source.startswith(_WEB + _S3) else "file://" + os.path.abspath(local_path(source))
 
 
 def name_of(uri: str) -> str:
-    return unquote(urlsplit(uri).path) if uri.startswith(_WEB) else uri
+    return unquote(urlsplit(uri).path) if uri.startswith(_WEB) else uri.rstrip("/")
 
 
-def pack(uri: str, is_archive: bool, recursive: bool) -> tuple[bytes, str]:
+def _tar_of(objects: list[tuple[str, bytes]], folder: str) -> bytes:
+    packed = BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as tar:
+        for path, data in objects:
+            if not path.endswith("/"):  # that only marks a folder
+                member = tarfile.TarInfo(path.removeprefix(folder))
+                member.size, member.mode = len(data), 0o755
+                tar.addfile(member, BytesIO(data))
+    return packed.getvalue()
+
+
+def pack(uri: str, is_archive: bool, recursive: bool, read_objects: ReadObjects) -> tuple[bytes, str]:
     """The bytes, and their form: "plain", "zip" or "tar"."""
     path = uri.removeprefix("file://")
     if uri.startswith(_WEB):
@@ -32,6 +46,11 @@ def pack(uri: str, is_archive: bool, recursive: bool) -> tuple[bytes, str]:
 
         with urlopen(uri, timeout=60) as reply:
             data = reply.read()
+    elif uri.startswith(_S3):
+        objects = read_objects(uri, recursive)
+        if uri.endswith("/") or [name for name, _ in objects] != [uri]:
+            return _tar_of(objects, uri.rstrip("/") + "/"), "tar"
+        data = objects[0][1]
     elif os.path.isdir(path):
         if not recursive:
             raise ValueError("it is a folder, which needs addFile(path, recursive=True)")

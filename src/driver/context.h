@@ -121,7 +121,7 @@ void vonk_replace_handlers(const int *signals, size_t count, void (*from)(int), 
 
 /* pools.c. The pools of an allocation file. Free them whatever the outcome. */
 typedef VONK_VEC(vonk_sched_pool) vonk_pools;
-vonk_status vonk_pools_read(const char *path, vonk_pools *pools, vonk_error *err);
+vonk_status vonk_pools_read(const vonk_settings *settings, vonk_pools *pools, vonk_error *err);
 void vonk_pools_free(vonk_pools *pools);
 
 #endif

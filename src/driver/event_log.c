@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "driver/event_json.h"
 #include "io/fs.h"
+#include "io/s3/copy.h"
 
 enum {
     LONGEST_WAIT_MS = 50,
@@ -27,6 +28,7 @@ static const char unfinished[] = ".inprogress";
 
 struct vonk_event_log {
     vonk_sched *sched;
+    const vonk_settings *settings;
     pthread_t thread;
 
     pthread_mutex_t lock; /* guards this group */
@@ -40,7 +42,7 @@ struct vonk_event_log {
     vonk_json_tape taken;
     vonk_wire_out text;
     char *path; /* with the suffix */
-    int fd;
+    int fd;     /* for S3, of an unnamed file that is uploaded at the start and at the end */
     uint64_t written_bytes;
     bool broken;
     _Atomic uint64_t demands_met;
@@ -143,17 +145,45 @@ void vonk_event_log_executor(vonk_event_log *log, const vonk_event_executor *exe
     end_notes(log, len, false);
 }
 
-static vonk_status create_file(vonk_event_log *log, const char *setting, const char *app_id, vonk_error *err) {
-    const char *path = vonk_fs_local_path(setting, err);
-    char *dir = path ? vonk_fs_absolute(path, err) : NULL;
+static vonk_status create_file(vonk_event_log *log, const char *app_id, vonk_error *err) {
+    const char *setting = log->settings->event_log_dir;
+    char *dir = vonk_fs_folder(setting, err);
     if (!dir) return err->status;
-    mkdir(dir, 0777); /* if that matters, open says so */
+    bool remote = vonk_is_s3(dir);
+    if (!remote) mkdir(dir, 0777); /* if that matters, open says so */
     if (asprintf(&log->path, "%s/%s%s", dir, app_id, unfinished) < 0) log->path = NULL;
     free(dir);
     if (!log->path) return vonk_error_nomem(err);
-    log->fd = open(log->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0660);
-    return log->fd < 0 ? vonk_error_errno(err, "cannot write an event log in %s (spark.eventLog.dir)", setting)
-                       : VONK_OK;
+    log->fd = remote ? vonk_open_unnamed(log->settings->local_dir)
+                     : open(log->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0660);
+    if (log->fd >= 0) return VONK_OK;
+    return vonk_error_errno(err, "cannot write an event log in %s (%s)", remote ? log->settings->local_dir : setting,
+                            remote ? "spark.local.dir" : "spark.eventLog.dir");
+}
+
+static vonk_status upload(const vonk_event_log *log, const char *path, vonk_error *err) {
+    if (!vonk_is_s3(path) || log->broken || !vonk_s3_put_file(path, log->fd, log->written_bytes, log->settings, err))
+        return VONK_OK;
+    return vonk_error_prefix(err, "the event log (spark.eventLog.dir)");
+}
+
+/* Takes the suffix off its name. */
+static void publish(vonk_event_log *log) {
+    char *finished = strndup(log->path, strlen(log->path) - strlen(unfinished));
+    vonk_error error;
+    if (!finished) {
+        give_up(log, ENOMEM);
+    } else if (upload(log, finished, &error)) {
+        vonk_log(VONK_LOG_WARN, "%s", error.message);
+        log->broken = true;
+    }
+    if (close(log->fd)) give_up(log, errno);
+    log->fd = -1;
+    if (!log->broken && vonk_is_s3(log->path))
+        vonk_s3_remove(log->path, false, log->settings);
+    else if (!log->broken && finished && rename(log->path, finished))
+        give_up(log, errno);
+    free(finished);
 }
 
 static void free_log(vonk_event_log *log) {
@@ -172,16 +202,17 @@ vonk_event_log *vonk_event_log_open(const vonk_ctx *ctx, vonk_error *err) {
         return NULL;
     }
     *log = (vonk_event_log){.sched = ctx->sched,
+                            .settings = &ctx->settings,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .noted = PTHREAD_COND_INITIALIZER,
                             .notes = {.epoch_ms = vonk_wall_clock_ms() - vonk_now_ms(), .local = !vonk_has_fleet(ctx)},
                             .writing = PTHREAD_MUTEX_INITIALIZER,
                             .fd = -1};
-    if (!create_file(log, ctx->settings.event_log_dir, ctx->app_id, err)) {
+    if (!create_file(log, ctx->app_id, err)) {
         vonk_note_application_start(&log->notes, &ctx->settings, ctx->app_id);
         write_notes(log);
-        if (!vonk_thread_start(&log->thread, 0, write_in_bulk, log, err)) return log;
-        unlink(log->path);
+        if (!upload(log, log->path, err) && !vonk_thread_start(&log->thread, 0, write_in_bulk, log, err)) return log;
+        if (!vonk_is_s3(log->path)) unlink(log->path);
     }
     free_log(log);
     return NULL;
@@ -197,11 +228,7 @@ void vonk_event_log_finish(vonk_event_log *log) {
     pthread_join(log->thread, NULL);
 
     pthread_mutex_lock(&log->writing);
-    if (close(log->fd)) give_up(log, errno);
-    log->fd = -1;
-    char *finished = strndup(log->path, strlen(log->path) - strlen(unfinished));
-    if (!log->broken && (!finished || rename(log->path, finished))) give_up(log, errno);
-    free(finished);
+    publish(log);
     pthread_mutex_unlock(&log->writing);
 }
 

@@ -1,6 +1,5 @@
 /* Spark's allocation file: <allocations><pool name="..."><schedulingMode/><weight/><minShare/></pool></allocations>. */
 #include <expat.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -79,14 +78,14 @@ static vonk_status parse(reader *r, int fd) {
     return VONK_OK;
 }
 
-vonk_status vonk_pools_read(const char *path, vonk_pools *pools, vonk_error *err) {
-    const char *local = vonk_fs_local_path(path, err);
-    if (!local) return err->status;
+vonk_status vonk_pools_read(const vonk_settings *settings, vonk_pools *pools, vonk_error *err) {
+    const char *path = settings->allocation_file;
+    int fd = vonk_fs_open_whole(path, settings, err);
+    if (fd < 0) return vonk_error_prefix(err, "spark.scheduler.allocation.file");
     err->status = VONK_OK;
     reader r = {.pools = pools, .err = err, .xml = XML_ParserCreate(NULL)};
-    int fd = open(local, O_RDONLY | O_CLOEXEC);
-    vonk_status status = fd < 0 ? vonk_error_errno(err, "opening") : r.xml ? parse(&r, fd) : vonk_error_nomem(err);
-    if (fd >= 0) close(fd);
+    vonk_status status = r.xml ? parse(&r, fd) : vonk_error_nomem(err);
+    close(fd);
     XML_ParserFree(r.xml);
     return status ? vonk_error_prefix(err, "%s (spark.scheduler.allocation.file)", path) : VONK_OK;
 }

@@ -63,8 +63,8 @@ static size_t spent_shuffle_bytes(const vonk_settings *settings) {
 vonk_status vonk_create_scheduler(vonk_ctx *ctx, vonk_error *err) {
     vonk_sched_config config = scheduler_config(&ctx->settings);
     vonk_pools pools = {0};
-    const char *file = ctx->settings.allocation_file;
-    vonk_status status = config.fair && file ? vonk_pools_read(file, &pools, err) : VONK_OK;
+    vonk_status status =
+        config.fair && ctx->settings.allocation_file ? vonk_pools_read(&ctx->settings, &pools, err) : VONK_OK;
     config.local = !vonk_has_fleet(ctx);
     config.spent_shuffle_bytes = spent_shuffle_bytes(&ctx->settings);
     config.owner = ctx;

@@ -1,13 +1,13 @@
 /* Chooses between local files and S3. */
 #include "io/fs.h"
 
+#include <fcntl.h>
 #include <string.h>
 
 #include "base/file.h"
-#include "base/log.h"
 #include "io/fs_local.h"
+#include "io/s3/copy.h"
 #include "io/s3/fetcher.h"
-#include "io/s3/folders.h"
 #include "io/s3/object.h"
 #include "io/s3/url.h"
 
@@ -41,17 +41,18 @@ char *vonk_fs_folder(const char *name, vonk_error *err) {
 }
 
 void vonk_fs_remove_tree(const char *dir, const vonk_settings *settings) {
-    if (!vonk_is_s3(dir)) {
+    if (vonk_is_s3(dir))
+        vonk_s3_remove(dir, true, settings);
+    else
         vonk_remove_tree(dir);
-        return;
-    }
-    vonk_s3_config config = {0};
-    vonk_error cause;
-    vonk_status status = vonk_s3_resolve(&config, settings, &cause);
-    vonk_s3_config impatient = vonk_s3_impatient(&config);
-    if (status || vonk_s3_remove_tree((vonk_s3_client){.config = &impatient}, dir, &cause))
-        vonk_log(VONK_LOG_WARN, "%s may be left behind: %s", dir, cause.message);
-    vonk_s3_config_free(&config);
+}
+
+int vonk_fs_open_whole(const char *name, const vonk_settings *settings, vonk_error *err) {
+    if (vonk_is_s3(name)) return vonk_s3_download(name, settings, err);
+    const char *path = vonk_fs_local_path(name, err);
+    int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (path && fd < 0) vonk_error_describe_errno(err, "opening %s", name);
+    return fd;
 }
 
 vonk_status vonk_file_open(vonk_file *file, const vonk_file_info *info, vonk_s3_fetcher *fetcher, vonk_error *err) {

@@ -12,11 +12,11 @@
 typedef struct {
     char *path; /* absolute; from malloc */
     uint64_t bytes;
-    uint64_t version;             /* differs once the file has been written to */
+    uint64_t version;             /* grows when the file is written to */
     vonk_compression compression; /* set when the input is planned */
     /* Only for an object in S3. */
     const vonk_s3_config *s3;
-    char *etag; /* in place of `version`; from malloc */
+    char *etag; /* checked in place of `version`; from malloc */
 } vonk_file_info;
 
 void vonk_file_info_free(vonk_file_info *file);
@@ -42,6 +42,8 @@ typedef struct {
 char *vonk_fs_folder(const char *name, vonk_error *err);
 /* Removes as much as it can of such a folder. */
 void vonk_fs_remove_tree(const char *dir, const vonk_settings *settings);
+/* A descriptor for reading a local file, or a copy of an object. -1 on failure. */
+int vonk_fs_open_whole(const char *name, const vonk_settings *settings, vonk_error *err);
 /* Whether folders and wildcards pass over this name. */
 static inline bool vonk_fs_is_hidden(const char *name) { return *name == '.' || *name == '_'; }
 

@@ -17,7 +17,10 @@ static vonk_output *free_if_failed(vonk_output *output, vonk_status status) {
     return status ? NULL : output;
 }
 
+static const char *prefix_of(const vonk_output *output) { return output->reducer_names ? "part-r-" : "part-"; }
+
 static void describe_s3_save(vonk_output *output) {
+    output->s3.prefix = prefix_of(output);
     output->s3.target = output->staging.target;
     output->s3.run = output->staging.run;
     output->s3.extension = vonk_compression_extension(output->compression);
@@ -28,6 +31,7 @@ static vonk_status set_up_in_s3(vonk_output *output, const char *target, const v
     stpcpy(output->staging.target, target);
     describe_s3_save(output);
     output->s3.parts = (size_t)config->partitions;
+    output->s3.overwrites = config->overwrites;
     if (vonk_s3_resolve(&output->s3.config, config->settings, err) || vonk_s3_check_target(&output->s3, err) ||
         vonk_staging_name_run(&output->staging, err))
         return err->status;
@@ -45,11 +49,13 @@ static vonk_status set_up(vonk_output *output, const vonk_output_config *config,
     output->compression = config->format == VONK_FORMAT_TEXT ? config->text.compression : VONK_UNCOMPRESSED;
     stpcpy(output->separator, separator);
     output->raw = config->raw;
+    output->reducer_names = config->reducer_names;
     output->staging.sync = config->sync;
 
     char *target = vonk_fs_folder(config->path ? config->path : "", err);
     if (!target) return err->status;
     output->live = !vonk_is_s3(target);
+    output->staging.in_place = output->live && config->overwrites && vonk_fs_exists(target);
     vonk_status status =
         output->live ? vonk_staging_create(&output->staging, target, err) : set_up_in_s3(output, target, config, err);
     free(target);
@@ -75,7 +81,8 @@ static vonk_status accept_part(vonk_output *output, size_t partition, vonk_str r
     if (!copy_string(written, sizeof written, receipt) || strncmp(written, name, prefix) != 0 || strchr(written, '/'))
         return vonk_error_set(err, VONK_ECORRUPT, "cannot write %s: the receipt of part %zu is damaged",
                               output->staging.target, partition);
-    (void)snprintf(name, sizeof name, "part-%05zu%s", partition, vonk_compression_extension(output->compression));
+    (void)snprintf(name, sizeof name, "%s%05zu%s", prefix_of(output), partition,
+                   vonk_compression_extension(output->compression));
     return vonk_staging_accept(&output->staging, written, name, err);
 }
 
@@ -115,6 +122,7 @@ void vonk_output_write(const vonk_output *output, vonk_wire_out *out) {
     vonk_wire_put_u64(out, output->format);
     vonk_wire_put_u64(out, output->compression);
     vonk_wire_put_u64(out, output->raw);
+    vonk_wire_put_u64(out, output->reducer_names);
     vonk_wire_put_u64(out, output->staging.sync);
     vonk_wire_put_str(out, vonk_cstr(output->separator));
     vonk_wire_put_str(out, vonk_cstr(output->staging.target));
@@ -130,6 +138,7 @@ vonk_output *vonk_output_read(vonk_wire_in *in, vonk_error *err) {
     output->format = (vonk_file_format)vonk_wire_get_bounded(in, VONK_FORMAT_RECORDS);
     output->compression = (vonk_compression)vonk_wire_get_bounded(in, VONK_ZSTD);
     output->raw = vonk_wire_get_bounded(in, 1);
+    output->reducer_names = vonk_wire_get_bounded(in, 1);
     staging->sync = vonk_wire_get_bounded(in, 1);
     bool sound = copy_string(output->separator, sizeof output->separator, vonk_wire_get_str(in)) &&
                  copy_string(staging->target, sizeof staging->target, vonk_wire_get_str(in)) &&

@@ -10,11 +10,13 @@ typedef struct vonk_output vonk_output;
 
 /* Everything is copied. */
 typedef struct {
-    const char *path;        /* a path, a file: URI or an S3 path; it must not exist, and missing parents are made */
+    const char *path;        /* a path, a file: URI or an S3 path; missing parents are made */
     vonk_file_format format; /* TEXT or RECORDS */
     vonk_save_options text;  /* TEXT */
     bool sync;               /* the setting vonk.output.sync: have everything on the disk before it appears */
     bool raw;                /* TEXT of strings: write them end to end, with no line ends */
+    bool overwrites;         /* a folder may exist: its parts of the same names are replaced, and the rest stays */
+    bool reducer_names;      /* part-r-00000, as in Hadoop's newer API */
 
     /* For S3. */
     const vonk_settings *settings;

@@ -122,6 +122,8 @@ vonk_status vonk_staging_name_run(vonk_staging *staging, vonk_error *err) {
     return VONK_OK;
 }
 
+static bool is_taken(const vonk_staging *staging) { return !staging->in_place && vonk_fs_exists(staging->target); }
+
 vonk_status vonk_staging_create(vonk_staging *staging, const char *target, vonk_error *err) {
     staging->folder_fd = staging->lock_fd = -1;
     const char *name = strrchr(target, '/') + 1;
@@ -133,11 +135,12 @@ vonk_status vonk_staging_create(vonk_staging *staging, const char *target, vonk_
         (void)snprintf(digest, sizeof digest, "%016" PRIx64, (uint64_t)XXH3_64bits(name, strlen(name)));
     (void)snprintf(staging->folder, sizeof staging->folder, "%.*s.%.*s%s.vonk-staging", (int)(name - target), target,
                    MOST_PLAIN_NAME_BYTES, name, digest);
+    if (staging->in_place) stpcpy(stpcpy(staging->folder, target), "/.vonk-staging");
 
     /* A save killed just after its rename leaves both, so the staging folder is swept even if this one is refused. */
-    if (vonk_fs_exists(target) && !vonk_fs_exists(staging->folder)) return already_exists(staging, err);
+    if (is_taken(staging) && !vonk_fs_exists(staging->folder)) return already_exists(staging, err);
     vonk_status status = claim(staging, err);
-    if (vonk_fs_exists(target)) return already_exists(staging, err);
+    if (is_taken(staging)) return already_exists(staging, err);
     if (status) return status;
 
     if (vonk_staging_name_run(staging, err)) return err->status;
@@ -167,7 +170,10 @@ void vonk_staging_remove(vonk_staging *staging) {
 vonk_status vonk_staging_accept(vonk_staging *staging, const char *written, const char *name, vonk_error *err) {
     char from[2 * NAME_MAX], to[2 * NAME_MAX];
     (void)snprintf(from, sizeof from, "%s/%s", staging->run, written);
-    (void)snprintf(to, sizeof to, "ready/%s", name);
+    (void)snprintf(to, sizeof to, "%s/%s", staging->in_place ? ".." : "ready", name);
+    /* A mixture of old and new parts must not look whole. */
+    if (staging->in_place && unlinkat(staging->folder_fd, "../_SUCCESS", 0) && errno != ENOENT)
+        return cannot_write(staging, err);
     if (!renameat(staging->folder_fd, from, staging->folder_fd, to)) return VONK_OK;
     return vonk_error_errno(err, "cannot write %s: what a task wrote as %s is not in %s", staging->target, name,
                             staging->folder);
@@ -192,9 +198,11 @@ static int rename_without_replacing(const vonk_staging *staging) {
 }
 
 vonk_status vonk_staging_publish(vonk_staging *staging, vonk_error *err) {
-    int fd = openat(staging->folder_fd, "ready/_SUCCESS", O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (fd < 0 || close(fd) || (staging->sync && sync_folder(staging->folder_fd, "ready")))
+    int fd = openat(staging->folder_fd, staging->in_place ? "../_SUCCESS" : "ready/_SUCCESS",
+                    O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (fd < 0 || close(fd) || (staging->sync && sync_folder(staging->folder_fd, staging->in_place ? ".." : "ready")))
         return cannot_write(staging, err);
+    if (staging->in_place) return VONK_OK;
     if (rename_without_replacing(staging))
         return errno == EEXIST || errno == ENOTEMPTY ? already_exists(staging, err) : cannot_write(staging, err);
     if (!staging->sync || !sync_folder(staging->folder_fd, "..")) return VONK_OK;

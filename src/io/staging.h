@@ -2,7 +2,9 @@
  *
  *   .NAME.vonk-staging/lock         held while the save lives, so that the next one can tell it from a killed one
  *   .NAME.vonk-staging/RUN/...      what tasks write; RUN is random, so tasks of a dead save find no folder
- *   .NAME.vonk-staging/ready/...    the accepted parts under their final names: this becomes NAME */
+ *   .NAME.vonk-staging/ready/...    the accepted parts under their final names: this becomes NAME
+ *
+ * To overwrite, the folder is NAME/.vonk-staging, and each accepted part goes straight into NAME. */
 #ifndef VONK_IO_STAGING_H
 #define VONK_IO_STAGING_H
 
@@ -16,12 +18,13 @@ typedef struct {
     char run[17];
     bool sync;
     /* Only where it was created. */
+    bool in_place; /* the target exists, and is overwritten */
     bool owned;
     int folder_fd, lock_fd;
     size_t existing_len; /* of the start of `target` that was there before; we made the parents below it */
 } vonk_staging;
 
-/* `staging` is zeroed but for `sync`. Remove it afterwards, whether or not this succeeds. */
+/* `staging` is zeroed but for `sync` and `in_place`. Remove it afterwards, whether or not this succeeds. */
 vonk_status vonk_staging_create(vonk_staging *staging, const char *target, vonk_error *err);
 /* Only picks `run`. */
 vonk_status vonk_staging_name_run(vonk_staging *staging, vonk_error *err);

@@ -13,7 +13,7 @@ struct vonk_output {
     vonk_file_format format;
     vonk_compression compression;
     char separator[VONK_MAX_SEPARATOR_BYTES + 1];
-    bool raw;
+    bool raw, reducer_names;
     bool live;            /* set up in this process, and neither committed nor aborted */
     vonk_staging staging; /* in S3, only its `target` and `run` */
     vonk_s3_save s3;

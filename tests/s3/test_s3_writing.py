@@ -168,3 +168,18 @@ def test_a_dead_executors_uploads_are_aborted(either_s3):
     released.set()
     assert finish(process)[0] == 0
     assert (saved(s3), s3.count("abort")) == (TEXT, 1)
+
+
+def test_a_task_goes_on_while_its_pieces_are_uploaded(s3, tmp_path):
+    together = threading.Barrier(2, timeout=60)
+
+    def meddle(request, act):
+        if request.kind == "piece":
+            together.wait()
+        return act()
+
+    s3.meddle = meddle
+    (tmp_path / "in").write_bytes(text := TEXT * 600)
+    succeed(copy_command("text", tmp_path / "in", OUT, 1), s3.env)
+    assert s3.count("piece") == 4
+    assert saved(s3) == text

@@ -145,6 +145,7 @@ class MockS3(ThreadingHTTPServer):
                 )
             else:
                 about = element("Size", len(self.objects[key])), element("ETag", etag(self.objects[key]))
+                about += (element("LastModified", f"2026-01-01T00:00:{list(self.objects).index(key) % 60:02}.000Z"),)
                 entries[key] = element("Contents", element("Key", quote_plus(key)), *about).replace('"', "&#34;")
         after = query.get("continuation-token", "").removeprefix("+/=")
         rest = sorted(entry for entry in entries.items() if entry[0].encode().hex() > after)

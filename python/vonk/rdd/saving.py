@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from vonk import _engine, hadoop
 from vonk.errors import JobError, refuse
-from vonk.paths import PathLike, engine_path, is_local, local_path
+from vonk.paths import PathLike, engine_path
 
 if TYPE_CHECKING:
     from vonk.rdd import RDD
@@ -17,34 +17,16 @@ if TYPE_CHECKING:
 _COMPRESS = "mapreduce.output.fileoutputformat.compress"
 
 
-def _save(rdd: RDD[Any], path: PathLike, form: str, compression: str | None = None, prefix: str = "part-") -> None:
-    target = engine_path(path)
-    folder = local_path(target) if is_local(target) else None
-    exists = folder is not None and os.path.lexists(folder)
-    overwrites = exists and rdd.ctx._conf.get("spark.hadoop.validateOutputSpecs", "true").lower() == "false"
-    if folder is None or not (overwrites or (prefix != "part-" and not exists)):
-        rdd._run(_engine.Node.save, target, form, compression)
-        return
-    import tempfile
-
-    # The parts must be renamed, or put into a folder that exists. A failed job still changes nothing.
-    beside = folder if overwrites else os.path.dirname(os.path.abspath(folder))
-    os.makedirs(beside, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".vonk-", dir=beside) as staging:
-        written = os.path.join(staging, "parts")
-        rdd._run(_engine.Node.save, written, form, compression)
-        home = folder if overwrites else written  # as in Spark, files with other names stay
-        for name in sorted(os.listdir(written), reverse=True):  # _SUCCESS last
-            os.replace(os.path.join(written, name), os.path.join(home, name.replace("part-", prefix)))
-        if not overwrites:
-            os.rename(written, folder)
+def _save(rdd: RDD[Any], path: PathLike, form: str, compression: str | None = None, new_api: bool = False) -> None:
+    overwrites = rdd.ctx._conf.get("spark.hadoop.validateOutputSpecs", "true").lower() == "false"
+    rdd._run(_engine.Node.save, engine_path(path), form, compression, overwrites, new_api)
 
 
-def _save_lines(rdd: RDD[Any], path: PathLike, codec: str | None, prefix: str = "part-") -> None:
+def _save_lines(rdd: RDD[Any], path: PathLike, codec: str | None, new_api: bool = False) -> None:
     compression = hadoop.compression_of(codec)
     if compression == "deflate":
         refuse(f"Writing text with the codec {codec}", "Hadoop and the JVM", "use GzipCodec or BZip2Codec")
-    _save(rdd, path, "lines", compression, prefix)
+    _save(rdd, path, "lines", compression, new_api)
 
 
 def _configured_codec(settings: Mapping[str, str]) -> str | None:
@@ -68,17 +50,17 @@ def saveAsPickleFile(self: RDD[Any], path: PathLike, batchSize: int = 10) -> Non
     _save(self.mapPartitions(pickle_file.write), path, "raw")
 
 
-def _save_sequence(rdd: RDD[Any], path: PathLike, key: str, value: str, codec: str | None, prefix: str) -> None:
+def _save_sequence(rdd: RDD[Any], path: PathLike, key: str, value: str, codec: str | None, new_api: bool) -> None:
     from vonk.formats import sequence_file
 
     hadoop.check_writables(key, value)
     hadoop.compression_of(codec)
-    _save(rdd.mapPartitions(functools.partial(sequence_file.write, key, value, codec)), path, "raw", None, prefix)
+    _save(rdd.mapPartitions(functools.partial(sequence_file.write, key, value, codec)), path, "raw", None, new_api)
 
 
 def saveAsSequenceFile(self: RDD[tuple[Any, Any]], path: PathLike, compressionCodecClass: str | None = None) -> None:
     """Writes pairs as Hadoop sequence files. The Writable types follow from the first pairs of each partition."""
-    _save_sequence(self, path, "", "", compressionCodecClass, "part-")
+    _save_sequence(self, path, "", "", compressionCodecClass, False)
 
 
 def _hadoop_line(separator: str, pair: Any) -> list[str]:
@@ -97,13 +79,13 @@ def _save_hadoop(rdd: RDD[Any], given: Mapping[str, Any], *converters: str | Non
     if not path:
         raise JobError("Output directory not set: give mapreduce.output.fileoutputformat.outputdir")
     key, value = (hadoop.setting(settings, f"mapreduce.job.output.{side}.class", "") for side in ("key", "value"))
-    codec, prefix = _configured_codec(settings), "part-r-" if ".mapreduce." in kind else "part-"
+    codec, new_api = _configured_codec(settings), ".mapreduce." in kind
     if is_text:
         hadoop.check_writables(key, value)
         separator = hadoop.setting(settings, "mapreduce.output.textoutputformat.separator", "\t")
-        _save_lines(rdd.flatMap(functools.partial(_hadoop_line, separator)), path, codec, prefix)
+        _save_lines(rdd.flatMap(functools.partial(_hadoop_line, separator)), path, codec, new_api)
     else:
-        _save_sequence(rdd, path, key, value, codec, prefix)
+        _save_sequence(rdd, path, key, value, codec, new_api)
 
 
 def saveAsHadoopDataset(

@@ -4,6 +4,7 @@
 
 #include "base/util.h"
 #include "cli/ui/views.h"
+#include "io/s3/copy.h"
 
 /* The files of page/ go into the command, around the place for the data. */
 #define FILE_TEXT(name) ".incbin \"" VONK_PAGE_FOLDER "/" name "\"\n"
@@ -45,6 +46,21 @@ static bool is_same_file(FILE *open, const char *path) {
     return !fstat(fileno(open), &a) && !stat(path, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+static vonk_status write_file(const char *path, const char *page, vonk_error *err) {
+    FILE *file = fopen(path, "we");
+    bool written = file && fputs(page, file) >= 0;
+    written &= file && !fclose(file);
+    return written ? VONK_OK : vonk_error_errno(err, "writing %s", path);
+}
+
+static vonk_status put_object(const char *path, const char *page, vonk_error *err) {
+    vonk_settings settings = {0};
+    vonk_status status = vonk_settings_resolve(&settings, err);
+    if (!status) status = vonk_s3_put(path, (vonk_str){page, strlen(page)}, &settings, err);
+    vonk_settings_free(&settings);
+    return status;
+}
+
 vonk_status vonk_ui_write_report(vonk_ui_source *source, const char *path, vonk_error *err) {
     if (vonk_ui_source_read(source, err)) return err->status;
     if (!source->file)
@@ -55,10 +71,7 @@ vonk_status vonk_ui_write_report(vonk_ui_source *source, const char *path, vonk_
             path, source->path);
     if (is_same_file(source->file, path)) return vonk_error_set(err, VONK_EINVAL, "%s is the log itself", path);
     char *page = vonk_ui_page(&source->app, false);
-    FILE *file = fopen(path, "we");
-    bool written = file && fputs(page, file) >= 0;
-    written &= file && !fclose(file);
-    vonk_status status = written ? VONK_OK : vonk_error_errno(err, "writing %s", path);
+    vonk_status status = (vonk_is_s3(path) ? put_object : write_file)(path, page, err);
     free(page);
     return status;
 }

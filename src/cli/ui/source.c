@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/util.h"
+#include "io/s3/copy.h"
 
 #define READ_BYTES (256 * VONK_KIB)
 #define MOST_LINE_BYTES (256 * VONK_MIB)
@@ -132,7 +133,21 @@ static void read_last_line(vonk_ui_source *source) {
     json_decref(whole);
 }
 
+/* An object does not grow, so it is fetched once. */
+static vonk_status download(vonk_ui_source *source, vonk_error *err) {
+    if (strstr(source->path, "/eventlog_v2_"))
+        return vonk_error_set(err, VONK_EINVAL, "a rolling log in S3 must first be copied to a local folder");
+    vonk_settings settings = {0};
+    int fd = vonk_settings_resolve(&settings, err) ? -1 : vonk_s3_download(source->path, &settings, err);
+    vonk_settings_free(&settings);
+    if (fd < 0) return err->status;
+    vonk_ui_need((source->file = fdopen(fd, "r")) != NULL);
+    source->log = joined(source->path, "", "");
+    return VONK_OK;
+}
+
 vonk_status vonk_ui_source_read(vonk_ui_source *source, vonk_error *err) {
+    if (!source->log && vonk_is_s3(source->path) && download(source, err)) return err->status;
     /* Only under `vonk submit --ui` can a newer log take over: the program has made another context. */
     char *log = !source->log || source->since_ms ? find_log(source) : NULL;
     if (log && (!source->log || strcmp(log, source->log) != 0)) {

@@ -13,11 +13,13 @@
 #include "base/util.h"
 #include "cli/ui/page.h"
 #include "io/fs.h"
+#include "io/s3/url.h"
 
 static const int passed_on[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
 
 /* So that a slip in its name is known before a long run, not after. */
 static vonk_status check_writable(const char *path, vonk_error *err) {
+    if (vonk_is_s3(path)) return vonk_s3_check_path(path, err);
     bool existed = !access(path, F_OK);
     int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     if (fd < 0) return vonk_error_errno(err, "writing %s", path);

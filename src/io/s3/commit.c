@@ -18,7 +18,8 @@ vonk_status vonk_s3_check_target(const vonk_s3_save *save, vonk_error *err) {
     if (strlen(vonk_s3_key(save->target)) > VONK_S3_MOST_KEY_BYTES - MOST_NAME_BYTES)
         return vonk_error_set(err, VONK_ELIMIT, "the output path is too long: %.200s...", save->target);
     bool exists = false;
-    if (vonk_s3_exists((vonk_s3_client){.config = &save->config}, save->target, &exists, err)) return err->status;
+    vonk_s3_client client = {.config = &save->config};
+    if ((save->overwrites ? vonk_s3_is_object : vonk_s3_exists)(client, save->target, &exists, err)) return err->status;
     return exists ? already_exists(save, err) : VONK_OK;
 }
 
@@ -53,7 +54,7 @@ static vonk_status is_ours(const vonk_s3_save *save, const char *path, bool *our
  * object's mark then tells. */
 static vonk_status publish(const vonk_s3_save *save, vonk_s3_request *request, vonk_error *err) {
     request->client.config = &save->config;
-    request->headers[1] = "If-None-Match: *";
+    request->headers[1] = save->overwrites ? NULL : "If-None-Match: *";
     vonk_s3_reply reply = {0};
     vonk_error cause;
     vonk_status status = vonk_s3_call(request, &reply, &cause);
@@ -102,9 +103,8 @@ static vonk_status complete_part(void *argument, size_t partition, vonk_error *e
     return status;
 }
 
-static vonk_status write_success(const vonk_s3_save *save, vonk_error *err) {
-    char path[VONK_S3_PATH_BYTES], mark[64];
-    (void)snprintf(path, sizeof path, "%s/_SUCCESS", save->target);
+static vonk_status write_success(const vonk_s3_save *save, const char *path, vonk_error *err) {
+    char mark[64];
     (void)snprintf(mark, sizeof mark, "x-amz-meta-vonk-writer: %s", save->run);
     return publish(save, &(vonk_s3_request){.method = "PUT", .path = path, .headers = {mark}}, err);
 }
@@ -123,13 +123,17 @@ static vonk_status withdraw_part(void *argument, size_t partition, vonk_error *e
 
 vonk_status vonk_s3_commit(const vonk_s3_save *save, const vonk_str *receipts, vonk_error *err) {
     committer self = {save, receipts, .impatient = vonk_s3_impatient(&save->config)};
-    if (vonk_s3_check_target(save, err)) return err->status;
-    vonk_status status = vonk_s3_for_each(save->parts, complete_part, &self, err);
-    if (!status && !write_success(save, err)) return VONK_OK;
-
-    /* _SUCCESS goes first, in case it was written after all. */
     char success[VONK_S3_PATH_BYTES];
     (void)snprintf(success, sizeof success, "%s/_SUCCESS", save->target);
+    /* A mixture of old and new parts must not look whole. */
+    if (vonk_s3_check_target(save, err) ||
+        (save->overwrites && vonk_s3_delete((vonk_s3_client){.config = &save->config}, success, NULL, err)))
+        return err->status;
+    vonk_status status = vonk_s3_for_each(save->parts, complete_part, &self, err);
+    if (!status && !write_success(save, success, err)) return VONK_OK;
+    if (save->overwrites) return err->status;
+
+    /* _SUCCESS goes first, in case it was written after all. */
     vonk_error cause;
     if ((!status && withdraw(&self, success, &cause)) || vonk_s3_for_each(self.begun, withdraw_part, &self, &cause))
         vonk_error_set(err, err->status, "%s; some parts may be left: %s", err->message, cause.message);

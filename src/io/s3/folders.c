@@ -13,10 +13,11 @@ typedef struct {
     size_t folder_len; /* of the path that is being listed, with its slash */
 } finder;
 
-static vonk_status add_object(finder *self, const char *path, uint64_t bytes, const char *etag, vonk_error *err) {
+static vonk_status add_object(finder *self, const vonk_s3_entry *entry, vonk_error *err) {
     self->found = true;
     if (!self->list) return VONK_OK;
-    vonk_file_info file = {.path = strdup(path), .bytes = bytes, .etag = strdup(etag), .s3 = self->client.config};
+    vonk_file_info file = {strdup(entry->path), entry->bytes, entry->modified, .s3 = self->client.config,
+                           .etag = strdup(entry->tag ? entry->tag : "")};
     return vonk_file_list_add(self->list, file, err);
 }
 
@@ -31,7 +32,7 @@ static vonk_status visit_child(void *argument, const vonk_s3_entry *entry, vonk_
     finder *self = argument;
     self->found = true;
     if (!self->list || is_marker(entry) || vonk_fs_is_hidden(entry->path + self->folder_len)) return VONK_OK;
-    if (entry->kind == VONK_S3_OBJECT) return add_object(self, entry->path, entry->bytes, entry->tag, err);
+    if (entry->kind == VONK_S3_OBJECT) return add_object(self, entry, err);
     return vonk_error_set(err, VONK_EIO, "%s is a folder inside an input folder: name it, or use %.*s*", entry->path,
                           (int)self->folder_len, entry->path);
 }
@@ -52,26 +53,37 @@ static vonk_status find_in_folder(finder *self, const char *path, vonk_error *er
 static vonk_status find_object(finder *self, const char *path, vonk_error *err) {
     vonk_s3_reply reply = {0};
     vonk_error cause;
-    uint64_t bytes = 0;
+    vonk_s3_entry entry = {.tag = reply.etag};
+    stpcpy(entry.path, path);
     vonk_status status = vonk_s3_call(&(vonk_s3_request){self->client, "HEAD", .path = path}, &reply, &cause);
-    if (!status && (!*reply.etag || !vonk_s3_parse_size(reply.length, &bytes)))
+    if (!status && (!*reply.etag || !vonk_s3_parse_size(reply.length, &entry.bytes)))
         status = vonk_error_set(&cause, VONK_EIO, "the answer lacks an ETag or a size: is the endpoint right?");
-    if (!status) status = add_object(self, path, bytes, reply.etag, &cause);
+    if (!status) status = add_object(self, &entry, &cause);
     if (status == VONK_EIO && reply.status >= 300 && !reply.transient) status = VONK_OK;
     vonk_s3_reply_free(&reply);
     if (status) vonk_error_set(err, status, "cannot look for %s: %s", path, cause.message);
     return status;
 }
 
+static bool names_object(const char *path) { return *vonk_s3_key(path) && path[strlen(path) - 1] != '/'; }
+
 static vonk_status find(finder *self, const char *path, vonk_error *err) {
     if (vonk_s3_check_path(path, err)) return err->status;
-    if (*vonk_s3_key(path) && path[strlen(path) - 1] != '/' && find_object(self, path, err)) return err->status;
+    if (names_object(path) && find_object(self, path, err)) return err->status;
     return self->found ? VONK_OK : find_in_folder(self, path, err);
 }
 
 vonk_status vonk_s3_exists(vonk_s3_client client, const char *path, bool *exists, vonk_error *err) {
     finder self = {.client = client};
     vonk_status status = find(&self, path, err);
+    *exists = self.found;
+    return status;
+}
+
+vonk_status vonk_s3_is_object(vonk_s3_client client, const char *path, bool *exists, vonk_error *err) {
+    finder self = {.client = client};
+    vonk_status status = vonk_s3_check_path(path, err);
+    if (!status && names_object(path)) status = find_object(&self, path, err);
     *exists = self.found;
     return status;
 }
@@ -100,8 +112,7 @@ static vonk_status visit_candidate(void *argument, const vonk_s3_entry *entry, v
     if (is_marker(entry) || fnmatch(here->wanted, name, FNM_PERIOD) ||
         (vonk_fs_is_hidden(name) && !vonk_fs_is_hidden(here->wanted)))
         return VONK_OK;
-    if (entry->kind == VONK_S3_OBJECT)
-        return *here->rest ? VONK_OK : add_object(here->finder, entry->path, entry->bytes, entry->tag, err);
+    if (entry->kind == VONK_S3_OBJECT) return *here->rest ? VONK_OK : add_object(here->finder, entry, err);
     if (*here->rest && here->rest[1]) return match_below(here->finder, entry->path, here->rest + 1, err);
     return find_in_folder(here->finder, entry->path, err);
 }
@@ -145,7 +156,7 @@ vonk_status vonk_s3_delete(vonk_s3_client client, const char *path, const char *
 }
 
 static vonk_status note_key(void *argument, const vonk_s3_entry *entry, vonk_error *err) {
-    return add_object(argument, entry->path, 0, "", err);
+    return add_object(argument, entry, err);
 }
 
 static vonk_status delete_listed(void *argument, size_t index, vonk_error *err) {
@@ -153,15 +164,18 @@ static vonk_status delete_listed(void *argument, size_t index, vonk_error *err) 
     return vonk_s3_delete(self->client, self->list->at[index].path, NULL, err);
 }
 
-vonk_status vonk_s3_remove_tree(vonk_s3_client client, const char *dir, vonk_error *err) {
+vonk_status vonk_s3_list_tree(vonk_s3_client client, const char *dir, vonk_file_list *list, vonk_error *err) {
     if (vonk_s3_check_path(dir, err)) return err->status;
     char folder[VONK_S3_PATH_BYTES];
     as_folder(folder, dir);
+    finder self = {.client = client, .list = list};
+    return vonk_s3_list_pages(client, &(vonk_s3_listing){VONK_S3_DESCENDANTS, folder, note_key, &self}, err);
+}
+
+vonk_status vonk_s3_remove_tree(vonk_s3_client client, const char *dir, vonk_error *err) {
     vonk_file_list keys = {0};
-    finder self = {.client = client, .list = &keys};
-    vonk_status status =
-        vonk_s3_list_pages(client, &(vonk_s3_listing){VONK_S3_DESCENDANTS, folder, note_key, &self}, err);
-    if (!status) status = vonk_s3_for_each(keys.len, delete_listed, &self, err);
+    vonk_status status = vonk_s3_list_tree(client, dir, &keys, err);
+    if (!status) status = vonk_s3_for_each(keys.len, delete_listed, &(finder){.client = client, .list = &keys}, err);
     vonk_file_list_free(&keys);
     return status;
 }

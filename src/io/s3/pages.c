@@ -26,6 +26,13 @@ static bool is_tag(const char *tag) {
     return tag && *tag;
 }
 
+static uint64_t digits_of(const char *time) {
+    uint64_t number = 0;
+    for (const char *at = time; at && *at && *at != '.'; at++)
+        if (*at >= '0' && *at <= '9') number = number * 10 + (uint64_t)(*at - '0');
+    return number;
+}
+
 static vonk_status visit_entry(vonk_xml *page, size_t element, vonk_s3_kind kind, bool escaped,
                                const vonk_s3_listing *listing, vonk_error *err) {
     const char *wanted = vonk_s3_key(listing->prefix);
@@ -36,6 +43,7 @@ static vonk_status visit_entry(vonk_xml *page, size_t element, vonk_s3_kind kind
     vonk_s3_entry entry = {.kind = kind,
                            .tag = vonk_xml_text(page, element, kind == VONK_S3_UPLOAD ? "UploadId" : "ETag")};
     (void)snprintf(entry.path, sizeof entry.path, "%s%s", listing->prefix, key + strlen(wanted));
+    entry.modified = digits_of(vonk_xml_text(page, element, "LastModified"));
     bool is_marker = key[strlen(key) - 1] == '/';
     if (kind == VONK_S3_FOLDER ? !is_marker || !key[strlen(wanted)] : !is_marker && !is_tag(entry.tag))
         return malformed(listing, "a bad folder, ETag or upload id", err);

@@ -11,6 +11,7 @@ typedef struct {
     char path[VONK_S3_PATH_BYTES]; /* a folder's ends in a slash */
     const char *tag;               /* an object's ETag, or an upload's id */
     uint64_t bytes;
+    uint64_t modified; /* as the number YYYYMMDDhhmmss; 0 if the server did not say */
 } vonk_s3_entry;
 
 typedef enum { VONK_S3_CHILDREN, VONK_S3_DESCENDANTS, VONK_S3_FIRST_KEY, VONK_S3_UPLOADS } vonk_s3_scope;

@@ -8,15 +8,17 @@
 
 typedef struct {
     vonk_s3_config config;
-    const char *target;    /* with no trailing slash */
-    const char *extension; /* of its parts */
-    const char *run;       /* random; marks this save's objects */
-    size_t parts;          /* only on the driver */
+    const char *target;             /* with no trailing slash */
+    const char *prefix, *extension; /* of its parts' names */
+    const char *run;                /* random; marks this save's objects */
+    /* Only on the driver. */
+    size_t parts;
+    bool overwrites;
 } vonk_s3_save;
 
-/* Fails with VONK_EEXIST if anything is at the target. */
+/* Fails with VONK_EEXIST if anything is at the target, but for a folder that it overwrites. */
 vonk_status vonk_s3_check_target(const vonk_s3_save *save, vonk_error *err);
-/* One receipt for each part. If it fails, it deletes the parts that had appeared. */
+/* One receipt for each part. If it fails, it deletes the parts that had appeared, unless it overwrites. */
 vonk_status vonk_s3_commit(const vonk_s3_save *save, const vonk_str *receipts, vonk_error *err);
 /* Aborts every open upload of a part, whoever started it. What it cannot abort, it warns of. */
 void vonk_s3_sweep(const vonk_s3_save *save);

@@ -37,7 +37,7 @@ struct vonk_s3_upload {
 
 vonk_s3_path vonk_s3_part_path(const vonk_s3_save *save, size_t partition) {
     vonk_s3_path path;
-    (void)snprintf(path.text, sizeof path.text, "%s/part-%05zu%s", save->target, partition, save->extension);
+    (void)snprintf(path.text, sizeof path.text, "%s/%s%05zu%s", save->target, save->prefix, partition, save->extension);
     return path;
 }
 
