@@ -3,6 +3,8 @@
 #ifndef VONK_RECORD_ORDER_H
 #define VONK_RECORD_ORDER_H
 
+#include <vonk/binding.h>
+
 #include "base/arena.h"
 #include "record/words.h"
 
@@ -21,6 +23,10 @@ typedef struct {
 /* The same keys of a binding, to be compared by calls. */
 static inline vonk_ordered_keys vonk_ordered_by_calls(const vonk_ordered_keys *keys) {
     return (vonk_ordered_keys){keys->schema, VONK_ORDER_CALL, keys->flip, keys->records, 0, keys->records};
+}
+
+static inline vonk_key_run vonk_ordered_run(const vonk_ordered_keys *keys) {
+    return (vonk_key_run){keys->records.at, keys->records.step, keys->records.count};
 }
 
 /* Of the key at the front of each record. The result points into the records and into `arena`. */

@@ -118,6 +118,10 @@ void vonk_ranges_find(const vonk_ranges *ranges, const vonk_ordered_keys *keys, 
     size_t count = keys->items.count;
     if (keys->form == VONK_ORDER_CALL || keys->family != ranges->bounds.family) {
         vonk_ordered_keys bounds = vonk_ordered_by_calls(&ranges->bounds), called = vonk_ordered_by_calls(keys);
+        const vonk_key_rules *rules = keys->schema->type.rules;
+        if (rules && rules->search &&
+            rules->search(vonk_ordered_run(&bounds), vonk_ordered_run(keys), keys->flip, places))
+            return;
         for (size_t i = 0; i < count; i++) places[i] = find_by_calls(&bounds, &called, i);
         return;
     }

@@ -121,6 +121,9 @@ uint32_t *vonk_sort(const vonk_ordered_keys *keys, vonk_arena *arena, vonk_error
     entry *entries = vonk_arena_alloc(arena, count * VONK_SORT_BYTES_PER_RECORD, _Alignof(entry), err);
     if (!entries) return NULL;
     entry *spare = entries + count;
+    uint32_t *order = (uint32_t *)spare;
+    const vonk_key_rules *rules = keys->form == VONK_ORDER_CALL ? keys->schema->type.rules : NULL;
+    if (rules && rules->sort && rules->sort(vonk_ordered_run(keys), keys->flip, order)) return order;
     for (size_t i = 0; i < count; i++) entries[i].index = i;
     if (keys->form == VONK_ORDER_WORD) {
         vonk_number_words(keys->schema->type.kind, keys->items, &entries->word, 2);
@@ -131,7 +134,6 @@ uint32_t *vonk_sort(const vonk_ordered_keys *keys, vonk_arena *arena, vonk_error
     } else {
         merge_sort(keys, entries, spare, count);
     }
-    uint32_t *order = (uint32_t *)spare;
     for (size_t i = 0; i < count; i++) order[i] = (uint32_t)entries[i].index;
     return order;
 }
