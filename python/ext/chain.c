@@ -24,7 +24,8 @@ static bool needs_no_objects(const chain *self) {
     vonk_py_from from = self->source.recipe->from;
     return !Py_SIZE(self->steps) && from != VONK_PY_FROM_TEXT && from != VONK_PY_FROM_PLACED &&
            from != VONK_PY_FROM_FILES &&
-           (self->last->to <= VONK_PY_TO_PAIRS || (self->last->to == VONK_PY_TO_COUNT && from != VONK_PY_FROM_GROUPS));
+           (self->last->to <= VONK_PY_TO_UNHASHED ||
+            (self->last->to == VONK_PY_TO_COUNT && from != VONK_PY_FROM_GROUPS));
 }
 
 static bool rearrange(chain *self, size_t most) {
@@ -34,8 +35,11 @@ static bool rearrange(chain *self, size_t most) {
     while (!vonk_py_sink_is_full(sink, most * width_of(self))) {
         if (!source->batch.count && !vonk_py_source_refill(source)) return !PyErr_Occurred();
         const char *record = vonk_batch_take(&source->batch, 1).at;
-        if (to != VONK_PY_TO_COUNT && !vonk_py_source_flatten(source, record, &sink->bytes)) return false;
-        if (!(to == VONK_PY_TO_PAIRS ? vonk_py_sink_split(sink) : vonk_py_sink_cut(sink))) return false;
+        vonk_str encoded;
+        if (to == VONK_PY_TO_COUNT)
+            vonk_py_sink_cut(sink);
+        else if (!vonk_py_source_flatten(source, record, &encoded) || !vonk_py_sink_put_encoded(sink, to, encoded))
+            return false;
     }
     return true;
 }

@@ -68,7 +68,7 @@ static void dealloc(PyObject *object) {
 
 /* A number stands for a class only among contexts whose lives overlap, so a module that is reloaded takes effect. */
 static bool renumber_shapes(void) {
-    static vonk_py_import forget = {VONK_PY_RECORDS, "forget_shapes", NULL};
+    static vonk_py_import forget = {VONK_PY_RECORDS, "forget", NULL};
     vonk_py_board_forget_shapes();
     vonk_py_forget_shapes();
     return vonk_py_done(vonk_py_call(&forget, "()"));

@@ -16,9 +16,14 @@ PyObject *vonk_py_ascii(vonk_str text) {
 }
 
 /* Fills a new tuple or list, which it takes over. */
-static PyObject *fill(PyObject *items, vonk_str *in, size_t depth) {
-    for (Py_ssize_t i = 0; items && i < Py_SIZE(items); i++)
-        if (!(PySequence_Fast_ITEMS(items)[i] = read_value(in, depth))) Py_CLEAR(items);
+static inline PyObject *fill(PyObject *items, vonk_str *in, size_t depth) {
+    if (!items) return NULL;
+    PyObject **at = PySequence_Fast_ITEMS(items);
+    for (PyObject **end = at + Py_SIZE(items); at < end; at++)
+        if (!(*at = read_value(in, depth))) {
+            Py_DECREF(items);
+            return NULL;
+        }
     return items;
 }
 
@@ -49,23 +54,28 @@ static PyObject *read_dict(vonk_str *in, size_t count, size_t depth) {
     return dict;
 }
 
+static PyObject *read_set(vonk_py_head head, vonk_str *in, size_t depth) {
+    PyObject *set = head.kind == VONK_PY_SET ? PySet_New(NULL) : PyFrozenSet_New(NULL);
+    for (size_t i = 0; set && i < head.count; i++) {
+        PyObject *member = read_value(in, depth);
+        if (!member || PySet_Add(set, member) < 0) Py_CLEAR(set);
+        Py_XDECREF(member);
+    }
+    return set;
+}
+
 static PyObject *read_container(vonk_py_head head, vonk_str *in, size_t depth) {
     if (depth > 2 * (size_t)VONK_PY_MAX_DEPTH) return damaged();
     Py_ssize_t count = (Py_ssize_t)head.count;
-    if (head.kind == VONK_PY_DICT) return read_dict(in, head.count, depth);
-    bool listed = head.kind == VONK_PY_LIST || head.kind == VONK_PY_GROUP;
-    PyObject *items = fill(listed ? PyList_New(count) : PyTuple_New(count), in, depth), *made = NULL;
-    if (!items) return NULL;
     switch (head.kind) {
-    case VONK_PY_GROUP: return vonk_py_group_of(items);
-    case VONK_PY_SET: made = PySet_New(items); break;
-    case VONK_PY_FROZENSET: made = PyFrozenSet_New(items); break;
-    case VONK_PY_NAMED_TUPLE:
-    case VONK_PY_OBJECT: made = vonk_py_instance_of(head.shape, items); break;
-    default: return items;
+    case VONK_PY_TUPLE: return vonk_py_settle(fill(PyTuple_New(count), in, depth));
+    case VONK_PY_LIST: return fill(PyList_New(count), in, depth);
+    case VONK_PY_GROUP: return vonk_py_group_of(fill(PyList_New(count), in, depth));
+    case VONK_PY_DICT: return read_dict(in, head.count, depth);
+    case VONK_PY_SET:
+    case VONK_PY_FROZENSET: return read_set(head, in, depth);
+    default: return vonk_py_instance_of(head.shape, fill(PyTuple_New(count), in, depth));
     }
-    Py_DECREF(items);
-    return made;
 }
 
 static PyObject *read_pickle(vonk_str bytes) {
@@ -95,4 +105,7 @@ static PyObject *read_value(vonk_str *in, size_t depth) {
     }
 }
 
-PyObject *vonk_py_decode(vonk_str bytes) { return read_value(&bytes, 0); }
+PyObject *vonk_py_decode(vonk_str bytes) {
+    bytes = vonk_py_unstamped(bytes);
+    return read_value(&bytes, 0);
+}

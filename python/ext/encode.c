@@ -101,6 +101,9 @@ static bool is_first_visit(walk *w, PyObject *value) {
 }
 
 static bool put_item(walk *w, PyObject *item) {
+    int64_t number = 0;
+    if (PyUnicode_CheckExact(item)) return put_text(w->out, item);
+    if (vonk_py_as_int64(item, &number)) return vonk_py_put_int(w->out, number);
     w->depth++;
     Py_INCREF(item); /* a pickle runs code, which could take it out of its container */
     bool put = w->depth <= VONK_PY_MAX_DEPTH && put_value(w, item);
@@ -157,12 +160,19 @@ static bool put_instance(walk *w, PyObject *value) {
     return put;
 }
 
+/* Sharing what cannot change matters only where it could multiply a value's size. */
+static bool can_be_shared(const walk *w, PyObject *value) {
+    return !PyType_Check(value) && !PyLong_CheckExact(value) && (!PyTuple_Check(value) || w->depth > 8);
+}
+
+static bool put_tuple(walk *w, PyObject *tuple) {
+    return (!can_be_shared(w, tuple) || is_first_visit(w, tuple)) &&
+           vonk_py_put_head(w->out, VONK_PY_TUPLE, (size_t)Py_SIZE(tuple)) && put_items(w, tuple);
+}
+
 static bool put_compound(walk *w, PyObject *value) {
     vonk_py_out *out = w->out;
-    /* Tuples cannot change, so sharing them matters only where it could multiply a value's size. */
-    if ((!PyTuple_Check(value) || w->depth > 8) && !is_first_visit(w, value)) return false;
-    if (PyTuple_CheckExact(value))
-        return vonk_py_put_head(out, VONK_PY_TUPLE, (size_t)Py_SIZE(value)) && put_items(w, value);
+    if (can_be_shared(w, value) && !is_first_visit(w, value)) return false;
     out->ambiguous = true;
     if (PyList_CheckExact(value))
         return vonk_py_put_head(out, VONK_PY_LIST, (size_t)Py_SIZE(value)) && put_items(w, value);
@@ -174,12 +184,10 @@ static bool put_compound(walk *w, PyObject *value) {
     return put_instance(w, value);
 }
 
+/* Its callers take care of text and of ints that fit 64 bits. */
 static bool put_value(walk *w, PyObject *value) {
     vonk_py_out *out = w->out;
-    int64_t number = 0;
-    if (PyUnicode_CheckExact(value)) return put_text(out, value);
-    if (PyLong_CheckExact(value))
-        return vonk_py_as_int64(value, &number) ? vonk_py_put_int(out, number) : put_pickle(out, value);
+    if (PyTuple_CheckExact(value)) return put_tuple(w, value);
     if (PyFloat_CheckExact(value)) return vonk_py_put_float(out, PyFloat_AS_DOUBLE(value));
     if (value == Py_None) return put_tag(out, VONK_PY_NONE);
     if (PyBytes_CheckExact(value)) return put_sized(out, VONK_PY_BYTES, vonk_py_view(value));

@@ -8,10 +8,6 @@ static vonk_py_head read_body(vonk_wire_in *in, vonk_py_tag tag) {
     case VONK_PY_NONE: break;
     case VONK_PY_BOOL:
     case VONK_PY_FALSE: return (vonk_py_head){VONK_PY_BOOL, .number = tag == VONK_PY_BOOL};
-    case VONK_PY_FLOAT:
-        if (!(in->failed = in->rest.len < sizeof head.real))
-            memcpy(&head.real, vonk_py_take(&in->rest, sizeof head.real).at, sizeof head.real);
-        break;
     case VONK_PY_ASCII:
     case VONK_PY_TEXT:
     case VONK_PY_BYTES:

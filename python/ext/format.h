@@ -28,6 +28,7 @@ typedef enum {
     VONK_PY_OBJECT,
     VONK_PY_PICKLE,
     VONK_PY_FALSE,
+    VONK_PY_STAMP, /* no value: 8 bytes of hash, in front of a key */
     VONK_PY_DAMAGED,
 
     VONK_PY_INT_OF_BYTES = 0x20, /* plus 1 to 8 */
@@ -60,6 +61,17 @@ static inline vonk_str vonk_py_take(vonk_str *in, size_t len) {
     return front;
 }
 
+enum { VONK_PY_STAMP_BYTES = 1 + sizeof(uint64_t) };
+
+static inline bool vonk_py_is_stamped(vonk_str key) {
+    return key.len > VONK_PY_STAMP_BYTES && *key.at == VONK_PY_STAMP;
+}
+/* The value alone, which is all that the functions below can read. */
+static inline vonk_str vonk_py_unstamped(vonk_str key) {
+    if (vonk_py_is_stamped(key)) vonk_py_take(&key, VONK_PY_STAMP_BYTES);
+    return key;
+}
+
 /* For the tags that vonk_py_read_head leaves. */
 vonk_py_head vonk_py_read_rare_head(vonk_str *in);
 
@@ -79,6 +91,11 @@ VONK_ALWAYS_INLINE vonk_py_head vonk_py_read_head(vonk_str *in) {
     if (tag - VONK_PY_SHORT_TUPLE < 0x40 && tag - VONK_PY_SHORT_TUPLE < in->len) {
         vonk_py_take(in, 1);
         return (vonk_py_head){VONK_PY_TUPLE, .count = tag - VONK_PY_SHORT_TUPLE};
+    }
+    if (tag == VONK_PY_FLOAT && sizeof(double) < in->len) {
+        vonk_py_head head = {.kind = VONK_PY_FLOAT};
+        memcpy(&head.real, vonk_py_take(in, 1 + sizeof(double)).at + 1, sizeof(double));
+        return head;
     }
     vonk_str rest = *in; /* so that `in` can live in registers */
     vonk_py_head head = vonk_py_read_rare_head(&rest);

@@ -6,7 +6,7 @@
 
 /* ---- Keys as objects ---- */
 
-/* Sorting asks about each key many times, and unpickling is far dearer than comparing. */
+/* A sort asks about its bounds many times, and decoding is far dearer than comparing. */
 enum { RECENT_KEYS = 1 << 16, MOST_RECENT_BYTES = 4 << 20 };
 
 static struct { PyObject *bytes, *object; } recent[RECENT_KEYS];
@@ -54,23 +54,46 @@ static Py_hash_t hash_of_int(int64_t number) {
 
 bool vonk_py_is_nan(PyObject *object) { return PyFloat_Check(object) && isnan(PyFloat_AS_DOUBLE(object)); }
 
-Py_hash_t vonk_py_portable_hash(PyObject *key) {
-    static vonk_py_import hash_of = {VONK_PY_RECORDS, "hash_of", NULL};
-    if (key == Py_None || vonk_py_is_nan(key)) return 0;
-    if (PyTuple_Check(key)) {
-        if (Py_EnterRecursiveCall(" while hashing a key")) return -1;
-        uint64_t hash = TUPLE_SEED;
-        Py_hash_t item = 0;
-        for (Py_ssize_t i = 0; i < Py_SIZE(key) && (item = vonk_py_portable_hash(PyTuple_GET_ITEM(key, i))) != -1; i++)
-            hash = with_item(hash, item);
-        Py_LeaveRecursiveCall();
-        return item == -1 ? -1 : (Py_hash_t)(hash ^ (uint64_t)Py_SIZE(key));
+/* Its members are hashed only to refuse those that cannot be keys. */
+static Py_hash_t hash_of_set(PyObject *set) {
+    PyObject *members = PyObject_GetIter(set);
+    if (!members) return -1;
+    for (PyObject *member; !PyErr_Occurred() && (member = PyIter_Next(members)); Py_DECREF(member))
+        vonk_py_portable_hash(member);
+    Py_DECREF(members);
+    return PyErr_Occurred() ? -1 : PyObject_Hash(set);
+}
+
+static Py_hash_t hash_of_tuple(PyObject *tuple) {
+    uint64_t hash = TUPLE_SEED;
+    for (Py_ssize_t i = 0; i < Py_SIZE(tuple); i++) {
+        Py_hash_t item = vonk_py_portable_hash(PyTuple_GET_ITEM(tuple, i));
+        if (item == -1) return -1;
+        hash = with_item(hash, item);
     }
-    if (PyUnicode_Check(key) || PyLong_Check(key) || PyFloat_Check(key) || PyBytes_Check(key))
-        return PyObject_Hash(key);
-    PyObject *number = vonk_py_imported(&hash_of) ? PyObject_CallOneArg(hash_of.object, key) : NULL;
+    return (Py_hash_t)(hash ^ (uint64_t)Py_SIZE(tuple));
+}
+
+static Py_hash_t hash_of_instance(PyObject *key) {
+    static vonk_py_import trusted = {VONK_PY_KEYS_MODULE, "hashed_by_value", NULL},
+                          hash_of = {VONK_PY_KEYS_MODULE, "hash_of", NULL};
+    int is_trusted = vonk_py_imported(&trusted) ? PySet_Contains(trusted.object, (PyObject *)Py_TYPE(key)) : -1;
+    if (is_trusted) return is_trusted < 0 ? -1 : PyObject_Hash(key);
+    PyObject *number = vonk_py_call(&hash_of, "(O)", key);
     Py_hash_t hash = number ? PyLong_AsSsize_t(number) : -1;
     Py_XDECREF(number);
+    return hash;
+}
+
+Py_hash_t vonk_py_portable_hash(PyObject *key) {
+    if (PyUnicode_Check(key) || PyLong_Check(key) || PyBytes_Check(key)) return PyObject_Hash(key);
+    if (!PyTuple_Check(key) && !PyFrozenSet_Check(key)) {
+        if (key == Py_None || vonk_py_is_nan(key)) return 0;
+        return PyFloat_Check(key) ? PyObject_Hash(key) : hash_of_instance(key);
+    }
+    if (Py_EnterRecursiveCall(" while hashing a key")) return -1;
+    Py_hash_t hash = PyTuple_Check(key) ? hash_of_tuple(key) : hash_of_set(key);
+    Py_LeaveRecursiveCall();
     return hash;
 }
 
@@ -100,20 +123,47 @@ static Py_hash_t hash_natively(vonk_str *in, size_t depth) {
     return (Py_hash_t)(hash ^ head.count);
 }
 
-__attribute__((noinline)) static uint64_t hash_any(vonk_str key) {
+static Py_hash_t hash_by_decoding(vonk_str key) {
+    PyObject *object = vonk_py_decode(key);
+    Py_hash_t hash = object ? vonk_py_portable_hash(object) : -1;
+    Py_XDECREF(object);
+    return hash;
+}
+
+__attribute__((noinline)) static uint64_t hash_unstamped(vonk_str key) {
     vonk_str in = key;
     Py_hash_t hash = hash_natively(&in, 0);
-    if (hash != -1 || !vonk_py_enter()) return (uint64_t)hash;
-    PyObject *object = vonk_py_key_object(key);
-    if (!object || (hash = vonk_py_portable_hash(object)) == -1) vonk_py_fail();
-    Py_XDECREF(object);
+    if (hash == -1 && vonk_py_enter() && (hash = hash_by_decoding(key)) == -1) vonk_py_fail();
     return (uint64_t)hash;
 }
 
 uint64_t vonk_py_key_hash(const void *key) {
     vonk_str in = *(const vonk_str *)key;
+    if (vonk_py_is_stamped(in)) return vonk_load_u64(in.at + 1);
     vonk_py_head head = vonk_py_read_head(&in);
-    return head.kind == VONK_PY_INT ? (uint64_t)hash_of_int(head.number) : hash_any(*(const vonk_str *)key);
+    return head.kind == VONK_PY_INT ? (uint64_t)hash_of_int(head.number) : hash_unstamped(*(const vonk_str *)key);
+}
+
+static bool put_stamp(vonk_py_out *out, Py_hash_t hash) {
+    if (hash == -1 || !vonk_py_reserve(out, VONK_PY_STAMP_BYTES)) return false;
+    out->at[out->len] = VONK_PY_STAMP;
+    vonk_store_u64(out->at + out->len + 1, (uint64_t)hash);
+    out->len += VONK_PY_STAMP_BYTES;
+    return true;
+}
+
+bool vonk_py_put_key(vonk_py_out *out, vonk_str encoded) {
+    vonk_str in = encoded;
+    if (vonk_py_is_stamped(in) || vonk_py_read_head(&in).kind == VONK_PY_INT) return vonk_py_put_raw(out, encoded);
+    in = encoded;
+    Py_hash_t hash = hash_natively(&in, 0);
+    return put_stamp(out, hash == -1 ? hash_by_decoding(encoded) : hash) && vonk_py_put_raw(out, encoded);
+}
+
+bool vonk_py_encode_key(vonk_py_out *out, PyObject *key) {
+    int64_t number = 0;
+    if (vonk_py_as_int64(key, &number)) return vonk_py_put_int(out, number);
+    return put_stamp(out, vonk_py_portable_hash(key)) && vonk_py_encode(out, key);
 }
 
 /* ---- Equality ---- */
@@ -145,6 +195,6 @@ __attribute__((noinline)) static bool equal_in_python(vonk_str a, vonk_str b) {
 
 /* The engine asks only about keys with equal hashes, whose bytes seldom differ. */
 bool vonk_py_key_equal(const void *a, const void *b) {
-    vonk_str left = *(const vonk_str *)a, right = *(const vonk_str *)b;
+    vonk_str left = vonk_py_unstamped(*(const vonk_str *)a), right = vonk_py_unstamped(*(const vonk_str *)b);
     return (left.len == right.len && !memcmp(left.at, right.at, left.len)) || equal_in_python(left, right);
 }

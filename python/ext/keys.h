@@ -5,9 +5,17 @@
 
 #include "codec.h"
 
+#include <vonk/binding.h>
+
 /* keys.c. The hash is PySpark's portable_hash. */
 uint64_t vonk_py_key_hash(const void *key);
 bool vonk_py_key_equal(const void *a, const void *b);
+
+/* Appends an encoded key, stamped with its hash unless it is an int, so that no table or shuffle has to work that out
+ * again. It needs the GIL. */
+bool vonk_py_put_key(vonk_py_out *out, vonk_str encoded);
+/* The same for an object. */
+bool vonk_py_encode_key(vonk_py_out *out, PyObject *key);
 
 /* These need the GIL. The first gives -1 for failure. */
 Py_hash_t vonk_py_portable_hash(PyObject *key);
@@ -21,5 +29,7 @@ void vonk_py_forget_keys(void);
 /* order.c */
 int vonk_py_key_compare(const void *a, const void *b);
 uint64_t vonk_py_key_spell(const void *key, char *room, size_t room_bytes, vonk_str *spelled);
+bool vonk_py_key_sort(vonk_key_run keys, bool descending, uint32_t *order);
+bool vonk_py_key_search(vonk_key_run bounds, vonk_key_run keys, bool descending, uint32_t *places);
 
 #endif

@@ -3,7 +3,8 @@
 #include "group.h"
 #include "keys.h"
 
-static const vonk_key_rules key_rules = {vonk_py_key_hash, vonk_py_key_equal, vonk_py_key_compare, vonk_py_key_spell};
+static const vonk_key_rules key_rules = {vonk_py_key_hash,  vonk_py_key_equal, vonk_py_key_compare,
+                                         vonk_py_key_spell, vonk_py_key_sort,  vonk_py_key_search};
 
 const vonk_type vonk_py_value_type = {VONK_KIND_STR, "value", sizeof(vonk_str), 0, NULL, NULL};
 const vonk_type vonk_py_key_type = {VONK_KIND_STR, "key", sizeof(vonk_str), 0, NULL, &key_rules};
@@ -24,7 +25,7 @@ static PyObject *tuple_of(const vonk_schema *schema, const char *record, PyObjec
         else
             Py_CLEAR(tuple);
     }
-    return tuple;
+    return vonk_py_settle(tuple);
 }
 
 PyObject *vonk_py_object_of(const vonk_schema *schema, const char *record, PyObject *lent) {
@@ -41,7 +42,7 @@ PyObject *vonk_py_object_of(const vonk_schema *schema, const char *record, PyObj
 
 bool vonk_py_flatten(vonk_py_out *out, const vonk_schema *schema, const char *record) {
     vonk_kind kind = schema->type.kind;
-    if (kind == VONK_KIND_STR) return vonk_py_put_raw(out, *(const vonk_str *)record);
+    if (kind == VONK_KIND_STR) return vonk_py_put_raw(out, vonk_py_unstamped(*(const vonk_str *)record));
     if (kind == VONK_KIND_I64) return vonk_py_put_int(out, *(const int64_t *)record);
     if (kind == VONK_KIND_RECORD) {
         bool put = vonk_py_put_head(out, VONK_PY_TUPLE, schema->type.count);

@@ -4,12 +4,17 @@
 #include "cluster/process.h"
 #include "group.h"
 #include "keys.h"
+#include "merging.h"
 #include "stream.h"
 #include "task.h"
 
 static PyObject *portable_hash(PyObject *Py_UNUSED(module), PyObject *key) {
     Py_hash_t hash = vonk_py_portable_hash(key);
     return hash == -1 ? NULL : PyLong_FromSsize_t(hash);
+}
+
+static PyObject *holds_nan(PyObject *Py_UNUSED(module), PyObject *key) {
+    return PyBool_FromLong(vonk_py_holds_nan(key, 0));
 }
 
 static PyObject *encode(PyObject *Py_UNUSED(module), PyObject *value) {
@@ -33,6 +38,8 @@ static PyObject *watch_process(PyObject *Py_UNUSED(module), PyObject *process) {
 
 static PyMethodDef functions[] = {
     {"portable_hash", portable_hash, METH_O, "PySpark's hash of a key, which chooses its partition."},
+    {"holds_nan", holds_nan, METH_O, NULL},
+    {"merge_by_key", vonk_py_merge_by_key, METH_VARARGS, NULL},
     {"encode", encode, METH_O, NULL},
     {"decode", decode, METH_O, NULL},
     {"start_workers", vonk_py_start_workers, METH_NOARGS, NULL},

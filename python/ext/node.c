@@ -114,7 +114,8 @@ TRANSFORMATION(repartition, "L", &c.count)
 
 static vonk_node *make_partition_by(call *c) {
     vonk_partitioner p = partitioner_of(c);
-    return vonk_build_partition_by(c->b, pairs_of(c, c->self), &p);
+    vonk_py_to to = c->placement == Py_None ? VONK_PY_TO_PAIRS : VONK_PY_TO_UNHASHED;
+    return vonk_build_partition_by(c->b, vonk_py_build_as(&c->build, c->self, to), &p);
 }
 TRANSFORMATION(partition_by, "(LO)", PARTITIONER)
 
@@ -188,8 +189,8 @@ TRANSFORMATION(distinct, "L", &c.count)
 static vonk_node *make_sort(call *c) {
     bool by_function = c->payload != Py_None, in_place = c->other == Py_None;
     if (!in_place && !PyArg_Parse(c->other, "L", &c->count)) return vonk_py_build_raised(&c->build);
-    vonk_node *pairs =
-        by_function ? with_recipe(c, c->self, VONK_PY_FROM_RECORDS, VONK_PY_TO_SORTED, true) : pairs_of(c, c->self);
+    vonk_node *pairs = by_function ? with_recipe(c, c->self, VONK_PY_FROM_RECORDS, VONK_PY_TO_SORTED, true)
+                                   : vonk_py_build_as(&c->build, c->self, VONK_PY_TO_UNHASHED);
     if (!pairs) return NULL;
     vonk_node *sorted = in_place
                             ? vonk_add_child(c->b, pairs,

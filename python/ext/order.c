@@ -80,7 +80,7 @@ static int compare_objects(PyObject *a, PyObject *b) {
 }
 
 int vonk_py_key_compare(const void *a, const void *b) {
-    vonk_str in[] = {*(const vonk_str *)a, *(const vonk_str *)b};
+    vonk_str in[] = {vonk_py_unstamped(*(const vonk_str *)a), vonk_py_unstamped(*(const vonk_str *)b)};
     int order = compare_natively(&in[0], &in[1], 0);
     if (order != UNDECIDED) return order;
     if (!vonk_py_enter()) return 0;
@@ -139,7 +139,7 @@ static bool spell(speller *out, vonk_py_head head, vonk_str *in, size_t depth) {
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the speller writes to it */
 uint64_t vonk_py_key_spell(const void *key, char *room, size_t room_bytes, vonk_str *spelled) {
-    vonk_str in = *(const vonk_str *)key;
+    vonk_str in = vonk_py_unstamped(*(const vonk_str *)key);
     vonk_py_head head = vonk_py_read_head(&in);
     if (vonk_py_is_string(head.kind)) {
         *spelled = head.bytes;

@@ -12,7 +12,9 @@
 
 /* The package's modules that the extension calls into. */
 #define VONK_PY_HOOKS "vonk._hooks"
+#define VONK_PY_KEYS_MODULE "vonk._keys"
 #define VONK_PY_RECORDS "vonk._records"
+#define VONK_PY_SHAPES "vonk._shapes"
 #define VONK_PY_WORKER "vonk._worker"
 
 /* An attribute of one of them, imported on first use. Make it static. */
@@ -47,6 +49,16 @@ static inline PyObject *vonk_py_pair(PyObject *first, PyObject *second) {
     PyTuple_SET_ITEM(pair, 0, first);
     PyTuple_SET_ITEM(pair, 1, second);
     return pair;
+}
+
+/* Spares the collector a visit to a new tuple that can be in no cycle. Returns the tuple, which may be NULL. */
+static inline PyObject *vonk_py_settle(PyObject *tuple) {
+    for (Py_ssize_t i = 0; tuple && i < Py_SIZE(tuple); i++) {
+        PyObject *item = PyTuple_GET_ITEM(tuple, i);
+        if (PyType_IS_GC(Py_TYPE(item)) && (!PyTuple_CheckExact(item) || PyObject_GC_IsTracked(item))) return tuple;
+    }
+    if (tuple) PyObject_GC_UnTrack(tuple);
+    return tuple;
 }
 
 static inline vonk_str vonk_py_view(PyObject *bytes) {

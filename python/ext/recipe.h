@@ -18,6 +18,7 @@ typedef enum {
     VONK_PY_TO_VALUES,
     VONK_PY_TO_KEYS,     /* each record as a key */
     VONK_PY_TO_PAIRS,    /* each record unpacked */
+    VONK_PY_TO_UNHASHED, /* the same, for keys that need not have a hash */
     VONK_PY_TO_SORTED,   /* pairs of payload(record) and the record, which is empty if it is its own key */
     VONK_PY_TO_COMBINED, /* pairs, with many of each key's values combined by the payload's combiner */
     VONK_PY_TO_LINES,

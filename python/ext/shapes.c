@@ -1,16 +1,16 @@
 #include "shapes.h"
 
-/* The values of _records.Form. */
-enum { PICKLED, NAMED_TUPLE, ROW, OBJECT, REMADE };
+/* The values of _shapes.Form. */
+enum { PICKLED, NAMED_TUPLE, ROW, OBJECT, REMADE, SLOTS, CLASS };
 
 /* What a class's last instance looked like. */
 typedef struct {
-    PyObject *class, *names; /* as in _records.Shape */
+    PyObject *class, *names; /* as in _shapes.Shape */
     long form;
     uint32_t number;
 } shape;
 
-static shape by_class[64], by_number[256];
+static shape by_class[2][64], by_number[256]; /* the second row is for classes that are values themselves */
 
 static void clear(shape *entry) {
     shape old = *entry;
@@ -20,11 +20,14 @@ static void clear(shape *entry) {
 }
 
 void vonk_py_forget_shapes(void) {
-    for (size_t i = 0; i < VONK_LENGTH(by_class); i++) clear(&by_class[i]);
+    for (size_t i = 0; i < VONK_LENGTH(*by_class); i++) {
+        clear(&by_class[0][i]);
+        clear(&by_class[1][i]);
+    }
     for (size_t i = 0; i < VONK_LENGTH(by_number); i++) clear(&by_number[i]);
 }
 
-/* Takes over `answer`, a _records.Shape or NULL. Nothing runs between filling the entry and returning. */
+/* Takes over `answer`, a _shapes.Shape or NULL. Nothing runs between filling the entry and returning. */
 static bool remember(shape *entry, PyObject *answer) {
     shape made = {0};
     bool sound = answer && PyArg_ParseTuple(answer, "OOlI", &made.class, &made.names, &made.form, &made.number);
@@ -63,7 +66,7 @@ static bool has_fields(PyObject *dict, PyObject *names) {
 
 /* Whether the entry goes for all instances of the class. */
 static bool settles(const shape *known, PyObject *class) {
-    return known->class == class && (known->form == REMADE || (known->form == PICKLED && known->names == Py_None));
+    return known->class == class && (known->form >= REMADE || (known->form == PICKLED && known->names == Py_None));
 }
 
 /* `dict` is NULL if the instance cannot have one. */
@@ -73,25 +76,39 @@ static bool fits(const shape *known, PyObject *class, PyObject *dict) {
     return known->form == OBJECT ? has_names(dict, known->names) : has_fields(dict, known->names);
 }
 
-static bool take_apart(const shape *known, PyObject *instance, vonk_py_shaped *shaped) {
-    uint32_t number = known->number;
-    PyObject *take = Py_NewRef(PyTuple_GET_ITEM(known->names, 0)), *fields = PyObject_CallOneArg(take, instance);
-    Py_DECREF(take);
+/* None if a slot is empty. */
+static PyObject *slots_of(PyObject *instance, PyObject *names) {
+    PyObject *fields = PyTuple_New(Py_SIZE(names));
+    for (Py_ssize_t i = 0; fields && i < Py_SIZE(names); i++)
+        if (!(PySequence_Fast_ITEMS(fields)[i] = PyObject_GenericGetAttr(instance, PyTuple_GET_ITEM(names, i))))
+            Py_CLEAR(fields);
+    if (fields || !PyErr_ExceptionMatches(PyExc_AttributeError)) return fields;
+    PyErr_Clear();
+    Py_RETURN_NONE;
+}
+
+static bool take_apart(shape known, PyObject *instance, vonk_py_shaped *shaped) {
+    Py_INCREF(known.names); /* the call may replace the entry */
+    PyObject *fields = known.form == REMADE ? PyObject_CallOneArg(PyTuple_GET_ITEM(known.names, 0), instance)
+                                            : slots_of(instance, known.names);
+    Py_DECREF(known.names);
     if (!fields || !PyTuple_CheckExact(fields)) return vonk_py_done(fields);
-    *shaped = (vonk_py_shaped){VONK_PY_OBJECT, number, fields};
+    *shaped = (vonk_py_shaped){VONK_PY_OBJECT, known.number, fields};
     return true;
 }
 
 bool vonk_py_shape_of(PyObject *instance, vonk_py_shaped *shaped) {
-    static vonk_py_import shape_of = {VONK_PY_RECORDS, "shape_of", NULL};
-    PyObject *class = (PyObject *)Py_TYPE(instance), *dict = NULL;
-    shape *known = &by_class[vonk_mix((uintptr_t) class) % VONK_LENGTH(by_class)];
+    static vonk_py_import shape_of = {VONK_PY_SHAPES, "shape_of", NULL};
+    bool is_class = PyType_Check(instance);
+    PyObject *class = is_class ? instance : (PyObject *)Py_TYPE(instance), *dict = NULL;
+    shape *known = &by_class[is_class][vonk_mix((uintptr_t) class) % VONK_LENGTH(*by_class)];
     *shaped = (vonk_py_shaped){.tag = VONK_PY_PICKLE};
     bool found = settles(known, class);
-    if (!found && Py_TYPE(instance)->tp_dictoffset && !(dict = PyObject_GenericGetDict(instance, NULL))) return false;
+    if (!found && !is_class && Py_TYPE(instance)->tp_dictoffset && !(dict = PyObject_GenericGetDict(instance, NULL)))
+        return false;
     found = found || fits(known, class, dict) || remember(known, vonk_py_call(&shape_of, "(O)", instance));
-    if (found && known->form == REMADE)
-        found = take_apart(known, instance, shaped);
+    if (found && known->form >= REMADE)
+        found = take_apart(*known, instance, shaped);
     else if (found && known->form == OBJECT)
         *shaped = (vonk_py_shaped){VONK_PY_OBJECT, known->number, Py_XNewRef(dict)};
     else if (found && known->form != PICKLED)
@@ -103,9 +120,10 @@ bool vonk_py_shape_of(PyObject *instance, vonk_py_shaped *shaped) {
 static PyObject *new_tuple(const shape *known, PyObject *fields) {
     static PyObject *key;
     if (!key && !(key = PyUnicode_InternFromString("__fields__"))) return NULL;
-    PyObject *arguments = PyTuple_Pack(1, fields);
-    PyObject *made = arguments ? PyTuple_Type.tp_new((PyTypeObject *)known->class, arguments, NULL) : NULL;
-    Py_XDECREF(arguments);
+    PyTypeObject *class = (PyTypeObject *)known->class;
+    PyObject *made = class->tp_alloc(class, Py_SIZE(fields));
+    for (Py_ssize_t i = 0; made && i < Py_SIZE(fields); i++)
+        PyTuple_SET_ITEM(made, i, Py_NewRef(PyTuple_GET_ITEM(fields, i)));
     if (!made || known->names == Py_None) return made;
     PyObject *names = PySequence_List(known->names);
     if (!names || PyObject_GenericSetAttr(made, key, names) < 0) Py_CLEAR(made);
@@ -123,15 +141,26 @@ static PyObject *new_object(const shape *known, PyObject *fields) {
     return made;
 }
 
+static PyObject *new_instance(const shape *known, PyObject *fields) {
+    switch (known->form) {
+    case REMADE: return PyObject_Call(PyTuple_GET_ITEM(known->names, 1), fields, NULL);
+    case CLASS: return Py_NewRef(known->class);
+    case OBJECT:
+    case SLOTS: return new_object(known, fields);
+    default: return new_tuple(known, fields);
+    }
+}
+
 PyObject *vonk_py_instance_of(uint32_t number, PyObject *fields) {
-    static vonk_py_import numbered = {VONK_PY_RECORDS, "shape_numbered", NULL};
+    static vonk_py_import numbered = {VONK_PY_SHAPES, "shape_numbered", NULL};
+    if (!fields) return NULL;
     shape *entry = &by_number[number % VONK_LENGTH(by_number)];
-    if ((!entry->class || entry->number != number) && !remember(entry, vonk_py_call(&numbered, "(I)", number)))
-        return NULL;
-    shape known = {Py_NewRef(entry->class), Py_NewRef(entry->names), entry->form, number};
-    PyObject *made = known.form == REMADE   ? PyObject_Call(PyTuple_GET_ITEM(known.names, 1), fields, NULL)
-                     : known.form == OBJECT ? new_object(&known, fields)
-                                            : new_tuple(&known, fields);
-    clear(&known);
+    PyObject *made = NULL;
+    if ((entry->class && entry->number == number) || remember(entry, vonk_py_call(&numbered, "(I)", number))) {
+        shape known = {Py_NewRef(entry->class), Py_NewRef(entry->names), entry->form, number};
+        made = new_instance(&known, fields);
+        clear(&known);
+    }
+    Py_DECREF(fields);
     return made;
 }

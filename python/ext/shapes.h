@@ -1,7 +1,6 @@
-/* Instances that travel as their bare fields: namedtuples, Rows, dataclasses, other plain objects, and those
- * that a call can make again from a few values. A shape is a
- * class and the names of those fields. vonk/_records.py decides what is plain and numbers the shapes; this caches it.
- */
+/* Instances that travel as their bare fields: namedtuples, Rows, dataclasses, other plain objects, and those that a
+ * call can make again from a few values. A shape is a class and the names of those fields. vonk/_shapes.py decides what
+ * is plain and numbers the shapes; this caches it. */
 #ifndef VONK_PY_SHAPES_H
 #define VONK_PY_SHAPES_H
 
@@ -14,7 +13,7 @@ typedef struct {
 } vonk_py_shaped;
 
 bool vonk_py_shape_of(PyObject *instance, vonk_py_shaped *shaped);
-/* `fields` is a tuple. */
+/* Takes over `fields`, which is a tuple or NULL. */
 PyObject *vonk_py_instance_of(uint32_t number, PyObject *fields);
 void vonk_py_forget_shapes(void);
 

@@ -1,5 +1,7 @@
 #include "sink.h"
 
+#include "keys.h"
+
 bool vonk_py_sink_finish(vonk_py_sink *sink, size_t width, vonk_batch *batch) {
     if (!vonk_py_reserve(&sink->bytes, VONK_PADDING)) return false;
     for (size_t i = 0, start = 0; i < sink->count; start += sink->strings[i++].len)
@@ -19,10 +21,14 @@ bool vonk_py_unpack_any(PyObject *record, PyObject *pair[2]) {
     return record && vonk_py_unpack(record, pair);
 }
 
-static bool put_pair(vonk_py_sink *sink, PyObject *record) {
+static bool add_key(vonk_py_sink *sink, PyObject *key) {
+    return vonk_py_encode_key(&sink->bytes, key) && vonk_py_sink_cut(sink);
+}
+
+static bool put_pair(vonk_py_sink *sink, bool hashed, PyObject *record) {
     PyObject *pair[2];
     if (!vonk_py_unpack(record, pair)) return false;
-    bool put = vonk_py_sink_add(sink, pair[0]) && vonk_py_sink_add(sink, pair[1]);
+    bool put = (hashed ? add_key(sink, pair[0]) : vonk_py_sink_add(sink, pair[0])) && vonk_py_sink_add(sink, pair[1]);
     Py_DECREF(pair[0]);
     Py_DECREF(pair[1]);
     return put;
@@ -49,7 +55,9 @@ static bool put_line(vonk_py_sink *sink, PyObject *record) {
 bool vonk_py_sink_put(vonk_py_sink *sink, vonk_py_to to, PyObject *function, PyObject *record) {
     bool put = false;
     switch (to) {
-    case VONK_PY_TO_PAIRS: return put_pair(sink, record);
+    case VONK_PY_TO_PAIRS:
+    case VONK_PY_TO_UNHASHED: return put_pair(sink, to == VONK_PY_TO_PAIRS, record);
+    case VONK_PY_TO_KEYS: put = add_key(sink, record); break;
     case VONK_PY_TO_SORTED: put = put_sorted(sink, function, record); break;
     case VONK_PY_TO_LINES: put = put_line(sink, record); break;
     case VONK_PY_TO_RAW:
@@ -63,18 +71,19 @@ bool vonk_py_sink_put(vonk_py_sink *sink, vonk_py_to to, PyObject *function, PyO
     return put;
 }
 
-bool vonk_py_sink_split(vonk_py_sink *sink) {
-    size_t start = sink->count ? sink->strings[sink->count - 1].len : 0;
-    vonk_str whole = {sink->bytes.at + start, sink->bytes.len - start}, rest = whole;
-    vonk_py_head head = vonk_py_read_head(&rest);
-    vonk_str both = rest;
-    if (head.kind != VONK_PY_TUPLE || head.count != 2 || !vonk_py_skip(&rest)) {
-        PyObject *record = vonk_py_decode(whole);
-        sink->bytes.len = start;
-        return record && put_pair(sink, record);
-    }
-    memmove(sink->bytes.at + start, both.at, both.len);
-    sink->strings[sink->count++].len = start + both.len - rest.len;
-    sink->bytes.len = start + both.len;
-    return vonk_py_sink_cut(sink);
+static bool add_raw(vonk_py_sink *sink, vonk_str encoded, bool hashed) {
+    return (hashed ? vonk_py_put_key(&sink->bytes, encoded) : vonk_py_put_raw(&sink->bytes, encoded)) &&
+           vonk_py_sink_cut(sink);
+}
+
+bool vonk_py_sink_put_encoded(vonk_py_sink *sink, vonk_py_to to, vonk_str record) {
+    if (to < VONK_PY_TO_PAIRS) return add_raw(sink, record, to == VONK_PY_TO_KEYS);
+    vonk_str value = record;
+    vonk_py_head head = vonk_py_read_head(&value);
+    const char *key = value.at;
+    if (head.kind == VONK_PY_TUPLE && head.count == 2 && vonk_py_skip(&value))
+        return add_raw(sink, (vonk_str){key, (size_t)(value.at - key)}, to == VONK_PY_TO_PAIRS) &&
+               add_raw(sink, value, false);
+    PyObject *object = vonk_py_decode(record);
+    return object && vonk_py_sink_put(sink, to, NULL, object);
 }

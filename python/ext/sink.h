@@ -41,7 +41,7 @@ static inline bool vonk_py_unpack(PyObject *record, PyObject *pair[2]) {
 
 /* Takes over `record`. `function` is the key function of VONK_PY_TO_SORTED. Not for VONK_PY_TO_COMBINED. */
 bool vonk_py_sink_put(vonk_py_sink *sink, vonk_py_to to, PyObject *function, PyObject *record);
-/* Cuts the encoded record that lies after the last string into a pair. */
-bool vonk_py_sink_split(vonk_py_sink *sink);
+/* The same for an encoded record, and up to VONK_PY_TO_UNHASHED. */
+bool vonk_py_sink_put_encoded(vonk_py_sink *sink, vonk_py_to to, vonk_str record);
 
 #endif

@@ -85,15 +85,27 @@ static vonk_str sorted_record(const char *record) {
     return row->value.len ? row->value : row->key;
 }
 
-bool vonk_py_source_flatten(const vonk_py_source *source, const char *record, vonk_py_out *out) {
-    if (source->recipe->from == VONK_PY_FROM_SORTED) return vonk_py_put_raw(out, sorted_record(record));
-    if (source->recipe->from == VONK_PY_FROM_RECORDS) return vonk_py_flatten(out, source->input->schema, record);
+static bool flatten_merged(const vonk_py_source *source, const char *record, vonk_py_out *out) {
     const grouped_row *row = (const grouped_row *)record;
-    if (!vonk_py_put_head(out, VONK_PY_TUPLE, 2) || !vonk_py_put_raw(out, row->key)) return false;
+    if (!vonk_py_put_head(out, VONK_PY_TUPLE, 2) || !vonk_py_put_raw(out, vonk_py_unstamped(row->key))) return false;
     if (row->values.len == 1) return vonk_py_put_raw(out, *(const vonk_str *)row->values.at);
     vonk_py_cell total;
     bool put = vonk_py_merge_all(&source->combiner.merge, row->values, &total) && vonk_py_cell_encode(out, &total);
     vonk_py_cell_clear(&total);
+    return put;
+}
+
+bool vonk_py_source_flatten(vonk_py_source *source, const char *record, vonk_str *encoded) {
+    const vonk_schema *schema = source->input->schema;
+    vonk_py_from from = source->recipe->from;
+    if (from == VONK_PY_FROM_SORTED || schema->type.kind == VONK_KIND_STR) {
+        *encoded = vonk_py_unstamped(from == VONK_PY_FROM_SORTED ? sorted_record(record) : *(const vonk_str *)record);
+        return true;
+    }
+    vonk_py_out *out = &source->flattened;
+    out->len = 0;
+    bool put = from == VONK_PY_FROM_GROUPS ? flatten_merged(source, record, out) : vonk_py_flatten(out, schema, record);
+    *encoded = vonk_py_written(out);
     return put;
 }
 
@@ -138,4 +150,5 @@ bool vonk_py_source_open(vonk_py_source *source, vonk_op *input, const vonk_py_r
 void vonk_py_source_close(vonk_py_source *source) {
     if (source->lent) recall_groups(source);
     Py_CLEAR(source->lent);
+    free(source->flattened.at);
 }

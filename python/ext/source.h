@@ -12,6 +12,7 @@ typedef struct {
     vonk_batch batch; /* what is left of it */
     PyObject *lent;   /* the groups that borrow from the batch */
     vonk_py_combiner combiner;
+    vonk_py_out flattened;
     bool reads_ascii; /* the encoding leaves ASCII as it is */
 } vonk_py_source;
 
@@ -23,7 +24,7 @@ void vonk_py_source_close(vonk_py_source *source);
 bool vonk_py_source_refill(vonk_py_source *source);
 PyObject *vonk_py_source_next(vonk_py_source *source);
 
-/* Appends the encoding of the object that `record` stands for. Not for text or files. */
-bool vonk_py_source_flatten(const vonk_py_source *source, const char *record, vonk_py_out *out);
+/* The encoding of the object that `record` stands for, valid until the next call. Not for text or files. */
+bool vonk_py_source_flatten(vonk_py_source *source, const char *record, vonk_str *encoded);
 
 #endif

@@ -1,6 +1,7 @@
 #include "totals.h"
 
 #include "exec/table.h"
+#include "keys.h"
 #include "task.h"
 
 enum {
@@ -12,9 +13,12 @@ enum {
 
 struct vonk_py_totals {
     vonk_task *task;
-    const vonk_schema *key;
     vonk_py_combiner combiner;
-    vonk_table table;   /* its rows are the keys */
+    /* Keys are looked up as mere bytes. Once one has come that could equal a key with other bytes, each new spelling is
+     * also looked up by Python's rules, in `keys`. Until then the two would number alike, and that one is empty. */
+    vonk_table spellings, keys;
+    vonk_buffer key_ids; /* a uint32_t for each spelling, unless `keys` is empty */
+    vonk_py_sink stamped;
     vonk_buffer totals; /* a vonk_py_cell for each key */
     size_t given;       /* keys that were given out */
     bool ended;
@@ -23,7 +27,6 @@ struct vonk_py_totals {
     vonk_py_cell values[VONK_BATCH_ROWS]; /* for the keys in the sink */
 };
 
-/* Until a key comes that could equal one with other bytes, keys are mere strings, which is much faster. */
 static const vonk_schema *plain_key(const vonk_schema *key) {
     static vonk_schema plain;
     plain = *key;
@@ -37,8 +40,8 @@ vonk_py_totals *vonk_py_totals_create(vonk_task *task, const vonk_schema *key, v
     vonk_py_totals *self = calloc(1, sizeof *self);
     if (!self) return (vonk_py_totals *)PyErr_NoMemory();
     self->task = task;
-    self->key = key;
-    self->table = vonk_table_for(task, plain_key(key), sizeof(vonk_str), true);
+    self->spellings = vonk_table_for(task, plain_key(key), sizeof(vonk_str), true);
+    self->keys = vonk_table_for(task, key, sizeof(vonk_str), true);
     self->next_sample = 1;
     if (vonk_py_combiner_load(&self->combiner, payload)) return self;
     free(self);
@@ -53,7 +56,10 @@ void vonk_py_totals_free(vonk_py_totals *self) {
     for (size_t i = 0; i < count_of(self); i++) vonk_py_cell_clear(&totals_of(self)[i]);
     for (size_t i = 0; i < VONK_BATCH_ROWS; i++) vonk_py_cell_clear(&self->values[i]);
     vonk_buffer_free(&self->totals);
-    vonk_table_free(&self->table);
+    vonk_buffer_free(&self->key_ids);
+    vonk_table_free(&self->spellings);
+    vonk_table_free(&self->keys);
+    free(self->stamped.bytes.at);
     free(self);
 }
 
@@ -96,23 +102,50 @@ static bool take_record(vonk_py_totals *self, vonk_py_sink *keys, PyObject *reco
     return false;
 }
 
-/* Plain keys that differ also differ by the rules, so each keeps its number. */
-static bool switch_to_rules(vonk_py_totals *self) {
-    vonk_table plain = self->table;
-    self->table = vonk_table_for(self->task, self->key, sizeof(vonk_str), true);
-    bool switched = vonk_table_insert_all(&self->table, vonk_table_rows(&plain), NULL);
-    vonk_table_free(&plain);
-    return switched;
+/* Finds the key of each spelling that has none yet. */
+static bool match_spellings(vonk_py_totals *self) {
+    const vonk_str *spellings = (const vonk_str *)self->spellings.rows.at;
+    size_t count = self->spellings.count;
+    if (!vonk_task_reserve(self->task, &self->key_ids, count * sizeof(uint32_t))) return vonk_py_unwind();
+    vonk_py_sink *stamped = &self->stamped;
+    for (size_t done; (done = self->key_ids.len / sizeof(uint32_t)) < count;) {
+        vonk_batch batch;
+        vonk_py_sink_clear(stamped);
+        while (done + stamped->count < count && !vonk_py_sink_is_full(stamped, VONK_BATCH_ROWS))
+            if (!vonk_py_sink_put_encoded(stamped, VONK_PY_TO_KEYS, spellings[done + stamped->count])) return false;
+        if (!vonk_py_sink_finish(stamped, 1, &batch)) return false;
+        if (!vonk_table_insert_all(&self->keys, batch, (uint32_t *)self->key_ids.at + done)) return vonk_py_unwind();
+        self->key_ids.len += batch.count * sizeof(uint32_t);
+    }
+    return true;
+}
+
+/* Turns what became of a batch's spellings into what became of its keys. */
+static void renumber(const vonk_py_totals *self, size_t count, vonk_inserted *found) {
+    const uint32_t *key_ids = (const uint32_t *)self->key_ids.at;
+    found->new_count = 0;
+    for (uint32_t i = 0, repeats = 0; i < count; i++) {
+        found->ids[i] = key_ids[found->ids[i]];
+        if (found->ids[i] == count_of(self) + found->new_count) {
+            found->firsts[found->new_count++] = i;
+        } else {
+            found->repeats[repeats] = i;
+            found->repeat_ids[repeats++] = found->ids[i];
+        }
+    }
 }
 
 static bool add_batch(vonk_py_totals *self, vonk_py_sink *keys) {
     vonk_batch batch;
     vonk_inserted found;
     if (!vonk_py_sink_finish(keys, 1, &batch)) return false;
-    if ((keys->bytes.ambiguous && self->table.key != self->key && !switch_to_rules(self)) ||
-        !vonk_table_insert(&self->table, batch, &found) ||
-        !vonk_task_reserve(self->task, &self->totals, self->table.count * sizeof(vonk_py_cell)))
+    if (!vonk_table_insert(&self->spellings, batch, &found) ||
+        !vonk_task_reserve(self->task, &self->totals, self->spellings.count * sizeof(vonk_py_cell)))
         return vonk_py_unwind();
+    if (keys->bytes.ambiguous || self->keys.count) {
+        if (!match_spellings(self)) return false;
+        renumber(self, batch.count, &found);
+    }
     vonk_py_cell *totals = totals_of(self);
     bool starts = self->combiner.create || self->combiner.zero;
     for (size_t i = 0; i < found.new_count; i++) {
@@ -144,7 +177,8 @@ static bool add_size(const vonk_py_cell *total, vonk_py_out *scratch, size_t *by
 }
 
 static size_t bytes_of(const vonk_py_totals *self) {
-    return vonk_table_bytes(&self->table) + self->totals.len + self->object_bytes;
+    return vonk_table_bytes(&self->spellings) + vonk_table_bytes(&self->keys) + self->key_ids.len + self->totals.len +
+           self->object_bytes;
 }
 
 /* Some accumulators stand for all. The latest record's is counted on its own, as it may be a giant among them. The next
@@ -180,8 +214,9 @@ static bool fill(vonk_py_totals *self, vonk_py_stream *input, vonk_py_sink *keys
 /* ---- Giving out ---- */
 
 static void empty(vonk_py_totals *self) {
-    vonk_table_clear(&self->table, SIZE_MAX / 16);
-    self->totals.len = self->given = self->records = self->object_bytes = 0;
+    vonk_table_clear(&self->spellings, SIZE_MAX / 16);
+    vonk_table_clear(&self->keys, SIZE_MAX / 16);
+    self->key_ids.len = self->totals.len = self->given = self->records = self->object_bytes = 0;
     self->next_sample = 1;
 }
 
@@ -191,10 +226,10 @@ bool vonk_py_totals_next(vonk_py_totals *self, vonk_py_stream *input, vonk_py_si
         empty(self);
         if (!fill(self, input, sink)) return false;
     }
-    const vonk_str *keys = (const vonk_str *)self->table.rows.at;
+    const vonk_str *keys = (const vonk_str *)(self->keys.count ? &self->keys : &self->spellings)->rows.at;
     for (; self->given < count_of(self) && !vonk_py_sink_is_full(sink, 2 * most); self->given++) {
         vonk_py_cell *total = &totals_of(self)[self->given];
-        if (!vonk_py_put_raw(&sink->bytes, keys[self->given]) || !vonk_py_sink_cut(sink) ||
+        if (!vonk_py_sink_put_encoded(sink, VONK_PY_TO_KEYS, keys[self->given]) ||
             !vonk_py_cell_encode(&sink->bytes, total))
             return false;
         vonk_py_sink_cut(sink);

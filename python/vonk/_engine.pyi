@@ -25,10 +25,11 @@ An exception from a hook fails the task. Tasks run one at a time on the main thr
 flushes ``sys.stdout`` and ``sys.stderr`` after each task, and keeps the cyclic collector out of the way.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Final, Generic, Literal, TypeAlias, TypeVar, final
 
 _T = TypeVar("_T")
+_K = TypeVar("_K")
 
 Site: TypeAlias = tuple[str, str, int]
 """Where the program made a call: Spark's word for it, the file and the line."""
@@ -68,6 +69,12 @@ class EngineError(Exception):
 def portable_hash(x: object, /) -> int:
     """PySpark's hash of a key. For text and bytes it is the workers' only if this process has PYTHONHASHSEED=0."""
 
+def holds_nan(key: object, /) -> bool:
+    """Whether it is NaN, or a tuple with one somewhere inside."""
+
+def merge_by_key(f: Callable[[_T, _T], _T], totals: dict[_K, _T], pairs: Iterable[Any], /) -> dict[_K, _T]:
+    """Adds the pairs to `totals`, which it returns. `f` merges the values of equal keys, and all NaNs are equal."""
+
 def encode(value: object, /) -> bytes:
     """The engine's form of one value. With `decode`, a fast deep copy within this process."""
 
@@ -75,7 +82,7 @@ def decode(data: bytes, /) -> Any: ...
 def start_workers() -> None:
     """Starts the fork server without waiting for it. Call it as early as a context is likely; `Context` does too."""
 
-# For _records.py and _worker.py.
+# For _shapes.py and _worker.py.
 class TaskEnded(BaseException):
     """Passes through a task's functions once it has failed or been killed."""
 

@@ -1,4 +1,7 @@
-"""cloudpickle, mended so that a class from a script is the same class in a task, whatever the release."""
+"""cloudpickle, mended so that a class from a script is the same class in a task, whatever the release.
+
+This is the only module that uses its private names. Nothing public says which classes a process has loaded by value.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ from io import BytesIO
 from typing import Any, NamedTuple
 
 import cloudpickle
-from cloudpickle.cloudpickle import _make_skeleton_class
+from cloudpickle import cloudpickle as _inner
 
 
 class Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
@@ -19,7 +22,7 @@ class Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
 
             return pkgutil.resolve_name, ("dataclasses:" + getattr(obj, "name", "MISSING"),)
         reduced = super().reducer_override(obj)
-        if isinstance(reduced, tuple) and reduced[0] is _make_skeleton_class:
+        if isinstance(reduced, tuple) and reduced[0] is _inner._make_skeleton_class:
             _, _, bases, namespace, *_ = reduced[1]
             if NamedTuple in bases:  # which needs the one name and refuses the other
                 namespace["__module__"] = obj.__module__
@@ -27,6 +30,16 @@ class Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
             elif "__slots__" in vars(obj):  # or a task's instances have a dict, which the driver's cannot take
                 namespace["__slots__"] = obj.__slots__
         return reduced
+
+
+def tracking_id(cls: type) -> str | None:
+    """What cloudpickle knows a class by in every process, unless it is found by importing it."""
+    return None if _inner._should_pickle_by_reference(cls) else str(_inner._get_or_create_tracker_id(cls))
+
+
+def tracked_class(known_as: str | None) -> Any:
+    """None unless this process has it."""
+    return _inner._DYNAMIC_CLASS_TRACKER_BY_ID.get(known_as or "")
 
 
 def dumps(obj: Any) -> bytes:

@@ -5,11 +5,15 @@ Pickling these one at a time is slow, as every pickle names their class and ever
 
 from __future__ import annotations
 
+import copyreg
 import enum
+import functools
 import pickle
 import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
+
+_NEW = vars(copyreg)["__newobj__"]
 
 
 class Way(NamedTuple):
@@ -29,22 +33,69 @@ def _array_parts(array: Any) -> tuple[Any, ...] | None:
     return array.shape, dtype.str, array.tobytes()
 
 
-def way_for(cls: Any) -> Way:
+def _reduction(value: Any) -> tuple[Any, ...] | None:
+    """What pickle would store, if that starts by calling the class or its `__new__`."""
+    reduced = value.__reduce_ex__(pickle.HIGHEST_PROTOCOL)
+    if type(reduced) is not tuple or len(reduced) > 5:
+        return None
+    call, arguments, state, items, entries = (*reduced, None, None, None)[:5]
+    is_new = call is _NEW
+    if (arguments[0] if is_new else call) is not type(value):
+        return None
+    return is_new, arguments[is_new:], state, items and [*items], entries and [*entries]
+
+
+def _rebuilt(cls: Any, is_new: bool, arguments: Any, state: Any, items: Any, entries: Any) -> Any:
+    value = cls.__new__(cls, *arguments) if is_new else cls(*arguments)
+    if items and hasattr(value, "extend"):
+        value.extend(items)
+    else:
+        for item in items or ():
+            value.append(item)
+    for key, item in entries or ():
+        value[key] = item
+    if state is None:
+        return value
+    if hasattr(value, "__setstate__"):
+        value.__setstate__(state)
+        return value
+    attributes, slots = state if isinstance(state, tuple) and len(state) == 2 else (state, None)
+    if attributes:
+        vars(value).update(attributes)
+    for name in slots or ():
+        setattr(value, name, slots[name])
+    return value
+
+
+def _by_name(cls: Any) -> Way:
+    members = dict(cls.__members__)
+    return Way(lambda member: (member._name_,) if member._name_ in members else None, members.__getitem__)
+
+
+WAYS: dict[str, Callable[[Any], Way]] = {
+    "digits": lambda _: Way(lambda number: (hex(number),), lambda digits: int(digits, 16)),
+    "name": _by_name,
+    "array": lambda cls: Way(_array_parts, lambda shape, dtype, data: cls(shape, dtype, bytearray(data))),
+    "item": lambda cls: Way(lambda number: (number.item(),), cls),
+    "constructor": lambda cls: Way(_constructor_arguments, cls),
+    "reduction": lambda cls: Way(_reduction, functools.partial(_rebuilt, cls)),
+}
+
+
+def choose(value: Any) -> str | None:
+    """The way to try for the values of its class."""
+    cls, numpy = type(value), sys.modules.get("numpy")
+    if cls is int:
+        return "digits"
     if issubclass(cls, enum.Enum):
-        members = dict(cls.__members__)
-        return Way(lambda member: (member._name_,) if member._name_ in members else None, members.__getitem__)
-    if numpy := sys.modules.get("numpy"):
-        if cls is numpy.ndarray:
-            return Way(_array_parts, lambda shape, dtype, data: cls(shape, dtype, bytearray(data)))
-        if cls.__module__ == "numpy" and issubclass(cls, numpy.generic) and numpy.dtype(cls).char in "?bhilqBHILQfd":
-            return Way(lambda number: (number.item(),), cls)
-    return Way(_constructor_arguments, cls)
-
-
-def suits(value: Any) -> bool:
-    """Whether to try this for the values of its class."""
+        return "name"
+    if numpy and cls is numpy.ndarray:
+        return "array"
     try:
-        take = way_for(type(value)).take
-        return take is not _constructor_arguments or take(value) is not None
+        if numpy and cls.__module__ == "numpy" and issubclass(cls, numpy.generic):
+            return "item" if numpy.dtype(cls).char in "?bhilqBHILQfd" else None
+        if _constructor_arguments(value) is not None:
+            return "constructor"
+        return "reduction" if _reduction(value) else None
     except Exception:  # pickling it will raise again, if it must
-        return False
+        return None

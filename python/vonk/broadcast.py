@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import pickle
 import weakref
@@ -30,8 +31,6 @@ def published_name(number: int) -> str:
 class Broadcast(Generic[T]):
     """A read-only value that reaches each worker once. `SparkContext.broadcast` makes one."""
 
-    _value: T
-
     def __init__(self, number: int, application: Application | None = None, data: bytes | None = None) -> None:
         self._id = number
         self._application = application
@@ -39,20 +38,17 @@ class Broadcast(Generic[T]):
         self._needs: list[object] = []
         self._is_destroyed = False
 
-    @property
+    @functools.cached_property
     def value(self) -> T:
         """A copy of what was broadcast."""
-        try:
-            return self._value
-        except AttributeError:
-            pass
         task = running_task()
         data = task.fetch(published_name(self._id)) if task else self._data
         if data is not None:
-            self._value, self._data = pickle.loads(data), None
-        elif not hasattr(self, "_value"):
+            vars(self)["value"], self._data = pickle.loads(data), None
+        elif "value" not in vars(self):  # another thread may have loaded it
             raise self._gone()
-        return self._value
+        value: T = vars(self)["value"]
+        return value
 
     def _gone(self) -> JobError:
         return JobError(f"Broadcast({self._id}) was used after it was destroyed, or after its context had stopped")
@@ -117,7 +113,7 @@ def keep_only(generations: dict[int, int]) -> None:
     global _generations
     for number, held in list(_in_worker.items()):
         if generations.get(number) != _generations.get(number):
-            vars(held).pop("_value", None)
+            vars(held).pop("value", None)
             if number not in generations:
                 del _in_worker[number]
     _generations = generations

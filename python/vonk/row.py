@@ -8,6 +8,7 @@ from typing import Any
 from vonk.errors import PySparkAttributeError, PySparkKeyError, PySparkRuntimeError, PySparkTypeError, PySparkValueError
 
 __all__ = ["Row", "_create_row"]
+_POSITIONS = (int, slice)
 
 
 class Row(tuple[Any, ...]):
@@ -21,9 +22,9 @@ class Row(tuple[Any, ...]):
     def __new__(cls, *args: Any, **kwargs: Any) -> Row:
         if args and kwargs:
             raise PySparkValueError("a Row takes positional or named values, not both")
-        row = super().__new__(cls, args or kwargs.values())
+        row = tuple.__new__(cls, args or kwargs.values())
         if kwargs:
-            row.__fields__ = list(kwargs)
+            row.__dict__["__fields__"] = list(kwargs)
         return row
 
     def _names(self) -> list[str] | None:
@@ -46,14 +47,14 @@ class Row(tuple[Any, ...]):
         return super().__contains__(item) if names is None else item in names
 
     def __getitem__(self, item: Any) -> Any:
-        if isinstance(item, int | slice):
-            return super().__getitem__(item)
-        names = self._names() or []
-        if item not in names:
-            raise PySparkValueError(item)
-        if names.index(item) >= len(self):
-            raise PySparkKeyError(item)
-        return super().__getitem__(names.index(item))
+        if isinstance(item, _POSITIONS):
+            return tuple.__getitem__(self, item)
+        try:
+            return tuple.__getitem__(self, self.__dict__["__fields__"].index(item))
+        except IndexError:
+            raise PySparkKeyError(item) from None
+        except (KeyError, ValueError):
+            raise PySparkValueError(item) from None
 
     def __getattr__(self, name: str) -> Any:
         try:

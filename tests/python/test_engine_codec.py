@@ -1,10 +1,14 @@
 """Values come back from the engine's encoding as they went in."""
 
 import collections
+import copy
 import gc
+import itertools
 import random
 import sys
 import threading
+import weakref
+from collections.abc import Iterable
 from typing import Any
 
 import engine_values as values
@@ -73,6 +77,45 @@ def test_instances_of_one_class_may_differ_in_attributes() -> None:
                 assert list(vars(back).items()) == list(vars(instance).items())
 
 
+def test_instances_come_back_as_from_a_pickle() -> None:
+    class Base:
+        __slots__ = ("__hidden", "a")
+
+    class Slim(Base):
+        __slots__ = ("b",)
+
+    class Mixed(Base):
+        pass
+
+    class Stack(list[int]):
+        pass
+
+    class Guarded:
+        def __getstate__(self) -> Any:
+            return [self.a]
+
+        def __setstate__(self, state: Any) -> None:
+            self.a: Any = ("restored", state)
+
+    def parts(value: Any) -> Any:
+        names = "a", "b", "_Base__hidden", "default_factory", "maxlen"
+        items = list(value.items() if isinstance(value, dict) else value) if isinstance(value, Iterable) else None
+        return type(value), [getattr(value, name, "unset") for name in names], items
+
+    instances: list[Any] = [collections.deque([1, 2], 5), collections.defaultdict(list, k=[1]), Stack()]
+    for cls, names in itertools.product([Slim, Mixed, Stack, Guarded], [["a"], ["a", "b", "_Base__hidden"], ["a"]]):
+        instances.append(cls([1, 2]) if cls is Stack else cls())
+        for name in names:
+            setattr(instances[-1], name, [name])
+    for instance in instances:
+        assert parts(copied(instance)) == parts(copy.deepcopy(instance))
+    ring: Any = values.Slotted([])
+    ring.value.append(ring)
+    back = copied(ring)
+    assert back.value[0] is back
+    assert copied([int, Slim, type(None), int, -(3**99)]) == [int, Slim, type(None), int, -(3**99)]
+
+
 def test_numpy_values_round_trip() -> None:
     np = pytest.importorskip("numpy")
     grid = np.arange(6).reshape(2, 3)
@@ -86,6 +129,17 @@ def test_numpy_values_round_trip() -> None:
             value.tolist(),
         )
     assert copied(grid).flags.writeable
+
+
+def test_a_large_result_is_whole_and_its_cycles_are_collected(sc: SparkContext) -> None:
+    records = sc.range(100_000).map(lambda n: (n, (str(n), [] if n == 7 else None))).collect()
+    assert records == [(n, (str(n), [] if n == 7 else None)) for n in range(100_000)]
+    marker = values.Place(1, 2)
+    alive = weakref.ref(marker)
+    records[7][1][1].extend([records[7], marker])
+    del records, marker
+    gc.collect()
+    assert alive() is None
 
 
 def test_what_pickle_refuses_is_refused() -> None:

@@ -88,6 +88,7 @@ ORDERED: dict[str, Callable[[random.Random], Any]] = {
     "pairs": lambda rng: rng.choice([tuple, values.Point._make])([values.text(rng), (None, small_number(rng))]),
     "lists": lambda rng: [small_number(rng) for _ in range(rng.randint(0, 3))],
     "instances": lambda rng: (values.Place(rng.randint(0, 9), values.text(rng)), rng.randint(0, 1)),
+    "decimals": lambda rng: decimal.Decimal(rng.randint(-99, 99)).scaleb(rng.randint(-2, 2)),
     "a rare stranger": lambda rng: decimal.Decimal("0.5") if rng.random() < 0.001 else rng.randint(-500, 500),
 }
 
@@ -101,6 +102,34 @@ def test_sorting_is_pythons(sc: SparkContext, kind: str) -> None:
         expected = sorted(data, key=operator.itemgetter(0), reverse=not ascending)
         assert shown(pairs.sortByKey(ascending).collect()) == shown(expected)
     assert shown(pairs.sortBy(lambda pair: pair, numPartitions=2).collect()) == shown(sorted(data))
+
+
+def test_keys_that_were_hashed_can_be_sorted_and_become_values(sc: SparkContext) -> None:
+    data = [(values.Place("x", n * 7 % 50), n) for n in range(200)] + [(values.Place("é" * 40, 1), 0)]
+    placed = sc.parallelize(data, 3).partitionBy(1).cache()
+    assert placed.sortByKey(numPartitions=2).collect() == sorted(data)
+    assert placed.zipWithIndex().distinct().sortByKey().keys().collect() == sorted(data)
+    unhashable = sc.parallelize([([n % 5], n) for n in range(20)], 2)
+    by_hand = unhashable.repartitionAndSortWithinPartitions(2, lambda key: key[0] // 3)
+    assert by_hand.collect() == sorted(unhashable.collect())
+
+
+@pytest.mark.parametrize("count", [1, 5, 200, 5000])
+def test_top_and_take_ordered_are_the_ends_of_a_stable_sort(sc: SparkContext, count: int) -> None:
+    rng = random.Random(count)
+    data = [(NAN if rng.random() < 0.002 else rng.randint(0, 300) / 2, i) for i in range(3000)]
+    pairs, first = sc.parallelize(data, 3), operator.itemgetter(0)
+    for got, reverse in (pairs.takeOrdered(count, first), False), (pairs.top(count, first), True):
+        expected = sorted(data, key=lambda pair: pair[0] if pair[0] >= 0 else 999, reverse=reverse)
+        assert shown(got) == shown(expected[:count])
+
+
+def test_actions_that_give_a_dict_merge_equal_keys(sc: SparkContext) -> None:
+    rng = random.Random(4)
+    keys = [values.key(rng) for _ in range(2000)]
+    pairs = sc.parallelize([(key, 1) for key in [*keys, NAN, (1, (NAN,)), (1, (-NAN,)), -NAN]], 3)
+    for counts in pairs.countByKey(), pairs.reduceByKeyLocally(operator.add):
+        assert shown(list(counts.items())) == shown([*collections.Counter(keys).items(), (NAN, 2), ((1, (NAN,)), 2)])
 
 
 def test_keys_that_cannot_be_compared_are_named(sc: SparkContext) -> None:

@@ -19,7 +19,17 @@ from typing import Any, NamedTuple
 
 from vonk import hadoop
 from vonk.formats import writables
-from vonk.formats.writables import INT, Readable, Writable, encode_text, read_exactly, read_int, read_text, read_varint
+from vonk.formats.writables import (
+    INT,
+    Readable,
+    Writable,
+    decode_all,
+    encode_text,
+    read_exactly,
+    read_int,
+    read_text,
+    read_varint,
+)
 
 _MAGIC = b"SEQ\x06"
 _ESCAPE = INT.pack(-1)  # in place of a record's length: the marker follows
@@ -27,6 +37,7 @@ _LENGTHS = struct.Struct(">ii")
 _BYTES_BETWEEN_MARKERS = 1 << 16
 _PAIRS_TO_CHOOSE_TYPES = 1024
 _Code = Callable[[bytes], bytes]
+_Run = tuple[list[bytes], list[bytes]]  # the keys and the values of some pairs
 _CODECS: dict[str | None, tuple[_Code, _Code]] = {
     None: (bytes, bytes),
     "deflate": (zlib.compress, zlib.decompress),
@@ -61,33 +72,54 @@ def _read_header(file: Readable) -> _Header:
     return _Header(key, value, bool(in_blocks), decompress, read_exactly(file, 16))
 
 
-def _read_block(file: Readable, header: _Header) -> Iterator[tuple[Any, Any]]:
+def _read_block(file: Readable, header: _Header) -> _Run:
     count = read_varint(file)
-    key_sizes, keys, value_sizes, values = (
-        BytesIO(header.decompress(read_exactly(file, read_varint(file)))) for _ in range(4)
-    )
-    for _ in range(count):
-        key, value = read_exactly(keys, read_varint(key_sizes)), read_exactly(values, read_varint(value_sizes))
-        yield writables.decode(header.key, key), writables.decode(header.value, value)
+
+    def section() -> BytesIO:
+        return BytesIO(header.decompress(read_exactly(file, read_varint(file))))
+
+    def column() -> list[bytes]:
+        sizes, items = section(), section()
+        listed = sizes.getvalue()
+        if len(listed) == count and listed.isascii() and sum(listed) == len(items.getvalue()):  # a byte for each size
+            return list(map(items.read, listed))
+        return [read_exactly(items, read_varint(sizes)) for _ in range(count)]
+
+    return column(), column()
 
 
-def _read_pairs(file: mmap.mmap, split: Split) -> Iterator[tuple[Any, Any]]:
-    header = _read_header(file)
+def _read_records(file: mmap.mmap, header: _Header) -> _Run:
+    """At least one, and none past the next marker."""
+    keys, values, at, length = [], [], file.tell(), len(file)
+    stop, lengths_at = min(at + _BYTES_BETWEEN_MARKERS, length), _LENGTHS.unpack_from
+    while at < stop:
+        size, key_size = lengths_at(file, at)
+        if size == -1:
+            break
+        start = at + 8
+        at, middle = start + size, start + key_size
+        if not start <= middle <= at <= length:
+            raise ValueError("it ends in the middle of a record" if at > length else "a length is negative")
+        keys.append(file[start:middle])
+        values.append(file[middle:at])
+    file.seek(at)
+    return keys, values if header.decompress is bytes else list(map(header.decompress, values))
+
+
+def _read_runs(file: mmap.mmap, header: _Header, split: Split) -> Iterator[_Run]:
     if split.start:
         found = file.find(_ESCAPE + header.marker, max(split.start, file.tell()), split.end + 19)
         file.seek(len(file) if found < 0 else found)
     while (position := file.tell()) < len(file):
-        size = read_int(file)
-        if size != -1:
-            key = read_exactly(file, read_int(file))
-            value = header.decompress(read_exactly(file, size - len(key)))
-            yield writables.decode(header.key, key), writables.decode(header.value, value)
+        if read_int(file) != -1:
+            file.seek(position)
+            yield _read_records(file, header)
         elif read_exactly(file, 16) != header.marker:
             raise ValueError(f"the marker at byte {position} is damaged")
         elif position >= split.end:
             return
         elif header.in_blocks and file.tell() < len(file):
-            yield from _read_block(file, header)
+            yield _read_block(file, header)
 
 
 def _map(split: Split) -> mmap.mmap:
@@ -102,17 +134,32 @@ def _map(split: Split) -> mmap.mmap:
 def read(split: Split) -> Iterator[tuple[Any, Any]]:
     try:
         with _map(split) as mapped:
-            yield from _read_pairs(mapped, split)
+            header = _read_header(mapped)
+            for keys, values in _read_runs(mapped, header, split):
+                yield from zip(decode_all(header.key, keys), decode_all(header.value, values), strict=True)
+    except struct.error:
+        raise ValueError(f"cannot read the sequence file {split.path}: it ends in the middle of a record") from None
     except (ValueError, EOFError, OSError, zlib.error) as error:
         raise ValueError(f"cannot read the sequence file {split.path}: {error}") from None
 
 
-def _encode(writable: Writable, item: Any) -> bytes:
-    try:
-        return writable.encode(item)
-    except (TypeError, OverflowError, struct.error) as error:
-        cure = "saveAsHadoopFile takes a keyClass and a valueClass"
-        raise TypeError(f"{item!r:.80} does not fit the file's {writable.name} ({error}); {cure}") from None
+def _next_group(key_type: Writable, value_type: Writable, pairs: Iterator[Any]) -> list[tuple[bytes, bytes]]:
+    """The encoded pairs that go before the next marker."""
+    group, size, encode_key, encode_value = [], 0, key_type.encode, value_type.encode
+    for key, value in pairs:
+        encoded_key = None
+        try:
+            encoded_key = encode_key(key)
+            encoded_value = encode_value(value)
+        except (TypeError, OverflowError, struct.error) as error:
+            item, kind = (key, key_type) if encoded_key is None else (value, value_type)
+            cure = "saveAsHadoopFile takes a keyClass and a valueClass"
+            raise TypeError(f"{item!r:.80} does not fit the file's {kind.name} ({error}); {cure}") from None
+        group.append((encoded_key, encoded_value))
+        size += 8 + len(encoded_key) + len(encoded_value)
+        if size >= _BYTES_BETWEEN_MARKERS:
+            break
+    return group
 
 
 def _block(pairs: list[tuple[bytes, bytes]], compress: _Code) -> bytes:
@@ -125,7 +172,7 @@ def _block(pairs: list[tuple[bytes, bytes]], compress: _Code) -> bytes:
 
 
 def _records(pairs: list[tuple[bytes, bytes]]) -> bytes:
-    return b"".join(_LENGTHS.pack(len(key) + len(value), len(key)) + key + value for key, value in pairs)
+    return b"".join([_LENGTHS.pack(len(key) + len(value), len(key)) + key + value for key, value in pairs])
 
 
 def _choose_types(names: tuple[str | None, str | None], pairs: Iterator[Any]) -> tuple[list[Writable], list[Any]]:
@@ -144,14 +191,8 @@ def write(key_class: str | None, value_class: str | None, codec: str | None, pai
     compress, _ = _CODECS[hadoop.compression_of(codec)]
 
     def groups() -> Iterator[bytes]:
-        group, size = [], 0
-        for key, value in itertools.chain(ahead, pairs):
-            group.append((_encode(key_type, key), _encode(value_type, value)))
-            size += 8 + len(group[-1][0]) + len(group[-1][1])
-            if size >= _BYTES_BETWEEN_MARKERS:
-                yield _block(group, compress) if codec else _records(group)
-                group, size = [], 0
-        if group:
+        rest = itertools.chain(ahead, pairs)
+        while group := _next_group(key_type, value_type, rest):
             yield _block(group, compress) if codec else _records(group)
 
     rest = groups()

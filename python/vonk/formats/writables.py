@@ -24,6 +24,7 @@ class Writable(NamedTuple):
     name: str
     read: Callable[[Readable], Any]
     encode: Callable[[Any], bytes]
+    code: str = ""  # for `struct`, if it is one number
 
 
 def read_exactly(source: Readable, size: int) -> bytes:
@@ -125,7 +126,9 @@ def _encode_map(entries: dict[Any, Any]) -> bytes:
 
 def _fixed(name: str, code: str) -> Writable:
     layout = struct.Struct(">" + code)
-    return Writable(PACKAGE + name, lambda source: layout.unpack(read_exactly(source, layout.size))[0], layout.pack)
+    return Writable(
+        PACKAGE + name, lambda source: layout.unpack(read_exactly(source, layout.size))[0], layout.pack, code
+    )
 
 
 NULL = Writable(PACKAGE + "NullWritable", lambda source: None, _encode_null)
@@ -179,5 +182,13 @@ def fitting(values: Sequence[Any]) -> Writable:
     return _ALL[PACKAGE + ("IntWritable" if narrow else "LongWritable")]
 
 
-def decode(writable: Writable, data: bytes) -> Any:
-    return writable.read(BytesIO(data))
+def decode_all(writable: Writable, items: list[bytes]) -> Sequence[Any]:
+    """The commonest types are read together, if every item has the length that it should."""
+    if writable.code and set(map(len, items)) == {struct.calcsize(">" + writable.code)}:
+        return struct.unpack(f">{len(items)}{writable.code}", b"".join(items))
+    if writable.read is read_text:
+        return [
+            item[1:].decode() if 0 < len(item) <= 128 and item[0] == len(item) - 1 else read_text(BytesIO(item))
+            for item in items
+        ]
+    return list(map(writable.read, map(BytesIO, items)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-import heapq
+import itertools
 import operator
 import sys
 import warnings
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 K = TypeVar("K")
 V = TypeVar("V")
+
+_RANKED_AT_ONCE = 128
 
 
 def collect(self: RDD[T]) -> list[T]:
@@ -74,23 +76,30 @@ def isEmpty(self: RDD[T]) -> bool:
 
 def _extremes(num: int, key: Callable[[T], Any] | None, largest: bool, records: Iterable[T]) -> list[T]:
     """NaN compares with nothing, so those records are set aside and put where a sort would put them."""
+    best: list[tuple[Any, T]] = []
     nans: list[T] = []
-
-    def comparable() -> Iterator[tuple[Any, T]]:
-        for record in records:
-            rank = key(record) if key else record
-            if not isinstance(rank, float) or rank == rank:
-                yield rank, record
-            elif len(nans) < num:
-                nans.append(record)
-
-    ranked = (heapq.nlargest if largest else heapq.nsmallest)(num, comparable(), key=operator.itemgetter(0))
-    best = [record for _, record in ranked]
-    return (nans + best if largest else best + nans)[:num]
+    bar: Iterable[Any] = ()  # once `num` are known, the rank to beat
+    rest = iter(records)
+    while some := list(itertools.islice(rest, _RANKED_AT_ONCE)):
+        ranks = list(map(key, some)) if key else some
+        if any(issubclass(kind, float) for kind in set(map(type, ranks))) and _engine.holds_nan(tuple(ranks)):
+            known = [not isinstance(rank, float) or rank == rank for rank in ranks]
+            nans += itertools.islice(itertools.compress(some, map(operator.not_, known)), num - len(nans))
+            some, ranks = list(itertools.compress(some, known)), list(itertools.compress(ranks, known))
+        ranked = zip(ranks, some, strict=True)
+        if bar:
+            best += itertools.compress(ranked, map(operator.lt, *((bar, ranks) if largest else (ranks, bar))))
+        else:
+            best += ranked
+        if len(best) >= 2 * num:
+            best = sorted(best, key=operator.itemgetter(0), reverse=largest)[:num]
+            bar = itertools.repeat(best[-1][0])
+    chosen = [record for _, record in sorted(best, key=operator.itemgetter(0), reverse=largest)]
+    return (nans + chosen if largest else chosen + nans)[:num]
 
 
 def _take_extremes(rdd: RDD[T], num: int, key: Callable[[T], Any] | None, largest: bool) -> list[T]:
-    choose = functools.partial(_extremes, num, key, largest)
+    choose = functools.partial(_extremes, min(num, sys.maxsize), key, largest)
     return choose(rdd.mapPartitions(choose).collect()) if num > 0 else []
 
 
@@ -113,13 +122,9 @@ def _same_key(a: Any, b: Any) -> bool:
 
 
 def _values_of(key: Any, pairs: Iterator[Any]) -> Iterator[Any]:
-    if _has_nan(key):
+    if _engine.holds_nan(key):
         return (pair[1] for pair in pairs if _same_key(pair[0], key))
     return (pair[1] for pair in pairs if pair[0] == key)
-
-
-def _has_nan(key: Any) -> bool:
-    return any(map(_has_nan, key)) if isinstance(key, tuple) else isinstance(key, float) and key != key
 
 
 def _hashes_alike_everywhere(key: Any) -> bool:

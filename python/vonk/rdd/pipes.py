@@ -13,22 +13,21 @@ import shutil
 import signal
 import subprocess
 from collections.abc import Iterator
+from itertools import islice
 from typing import IO
 
 from vonk.errors import PySparkRuntimeError
 
 _CHUNK_BYTES = 1 << 16
+_LINES_AT_ONCE = 32
 
 
 def _next_chunk(records: Iterator[object]) -> bytes:
-    lines, size = [], 0
-    for record in records:
-        line = str(record).rstrip("\n") + "\n"
-        lines.append(line)
-        size += len(line)
-        if size >= _CHUNK_BYTES:
-            break
-    return "".join(lines).encode()
+    pieces, size = [], 0
+    while size < _CHUNK_BYTES and (lines := [str(each).rstrip("\n") for each in islice(records, _LINES_AT_ONCE)]):
+        pieces.append("\n".join(lines) + "\n")
+        size += len(pieces[-1])
+    return "".join(pieces).encode()
 
 
 def _exchange(records: Iterator[object], stdin: IO[bytes], stdout: IO[bytes]) -> Iterator[bytes]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-from collections import Counter, defaultdict
+import operator
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from vonk._engine import portable_hash
+from vonk._engine import merge_by_key, portable_hash
 
 if TYPE_CHECKING:
     from vonk.rdd import RDD
@@ -18,8 +19,6 @@ T = TypeVar("T")
 U = TypeVar("U")
 K = TypeVar("K")
 V = TypeVar("V")
-
-_PLAIN_KEYS = {int, str, bytes, bool, type(None)}
 
 
 def _merge(f: Callable[[U, T], U], results: Iterable[T], total: U) -> U:
@@ -102,43 +101,29 @@ def treeAggregate(
     return _reduce_in_levels(self.mapPartitions(functools.partial(_folded, zeroValue, seqOp)), combOp, depth)
 
 
-def _one_nan(key: Any) -> Any:
-    """A dict finds NaN only by identity, so each becomes the same object."""
-    if isinstance(key, float):
-        return key if key == key else math.nan
-    if isinstance(key, tuple):
-        items = [_one_nan(item) for item in key]
-        if any(item is math.nan or item is not old for item, old in zip(items, key, strict=True)):
-            return tuple.__new__(type(key), items)
-    return key
-
-
-def _merge_by_key(f: Callable[[V, V], V], pairs: Iterable[tuple[K, V]], totals: dict[K, V]) -> dict[K, V]:
-    for key, value in pairs:
-        if key not in totals and type(key) not in _PLAIN_KEYS:
-            portable_hash(key)  # refuses what a shuffle would refuse as a key
-            key = _one_nan(key)
-        totals[key] = f(totals[key], value) if key in totals else value
-    return totals
+def _checked_items(totals: dict[K, V]) -> Iterable[tuple[K, V]]:
+    """Refuses the keys that a shuffle would refuse."""
+    deque(map(portable_hash, totals), maxlen=0)
+    return totals.items()
 
 
 def _reduced_by_key(f: Callable[[V, V], V], pairs: Iterator[tuple[K, V]]) -> Iterable[tuple[K, V]]:
-    return _merge_by_key(f, pairs, {}).items()
+    return _checked_items(merge_by_key(f, {}, pairs))
 
 
 def _counted(records: Iterator[T]) -> Iterable[tuple[T, int]]:
-    return Counter(records).items()
+    return _checked_items(Counter(records))
 
 
 def reduceByKeyLocally(self: RDD[tuple[K, V]], func: Callable[[V, V], V]) -> dict[K, V]:
     """`reduceByKey` into a dict on the driver, without a shuffle."""
     pairs = self.mapPartitions(functools.partial(_reduced_by_key, func)).collect()
-    return _merge(lambda totals, some: _merge_by_key(func, some, totals), [pairs], {})
+    return _merge(functools.partial(merge_by_key, func), [pairs], {})
 
 
 def countByValue(self: RDD[T]) -> dict[T, int]:
     """How often each record occurs, as a defaultdict that gives 0 for any other."""
-    return _merge_by_key(int.__add__, self.mapPartitions(_counted).collect(), defaultdict(int))
+    return merge_by_key(operator.add, defaultdict(int), self.mapPartitions(_counted).collect())
 
 
 def countByKey(self: RDD[tuple[K, V]]) -> dict[K, int]:

@@ -28,18 +28,24 @@ def _generator(seed: int, index: int) -> Random:
     return generator
 
 
-def _poisson(generator: Random, mean: float) -> int:
-    """Counts arrivals in one unit of time. A product of uniform numbers is faster, but underflows for large means."""
-    arrivals = 0
-    if mean < 20:
-        floor, product = math.exp(-mean), generator.random()
+def _counter(generator: Random, share: float) -> Callable[[], int]:
+    """A function that draws how many arrivals there are in one unit of time, `share` on average."""
+    draw, floor = generator.random, math.exp(-share)
+
+    def by_product() -> int:  # which is faster, but underflows for large means
+        arrivals, product = 0, draw()
         while product > floor:
-            arrivals, product = arrivals + 1, product * generator.random()
-    else:
-        clock = generator.expovariate(mean)
+            arrivals += 1
+            product *= draw()
+        return arrivals
+
+    def by_clock() -> int:
+        arrivals, clock = 0, generator.expovariate(share)
         while clock < 1:
-            arrivals, clock = arrivals + 1, clock + generator.expovariate(mean)
-    return arrivals
+            arrivals, clock = arrivals + 1, clock + generator.expovariate(share)
+        return arrivals
+
+    return by_product if share < 20 else by_clock
 
 
 def _in_band(low: float, high: float, seed: int, index: int, records: Iterator[T]) -> Iterator[T]:
@@ -47,16 +53,18 @@ def _in_band(low: float, high: float, seed: int, index: int, records: Iterator[T
     return (record for record in records if low <= draw() < high)
 
 
-def _repeated(
-    replace: bool, shares: float | Mapping[Any, float], seed: int, index: int, records: Iterator[Any]
-) -> Iterator[Any]:
-    generator, by_key = _generator(seed, index), isinstance(shares, Mapping)
-    for record in records:
-        share: Any = shares
-        if by_key:
-            key, value = record
-            record, share = (key, value), share[key]
-        yield from itertools.repeat(record, _poisson(generator, share) if replace else generator.random() < share)
+def _repeated(share: float, seed: int, index: int, records: Iterator[T]) -> Iterator[T]:
+    count = _counter(_generator(seed, index), share)
+    return (copy for record in records for copy in (record,) * count())
+
+
+def _by_key(replace: bool, shares: Mapping[Any, float], seed: int, index: int, pairs: Iterator[Any]) -> Iterator[Any]:
+    generator = _generator(seed, index)
+    if not replace:
+        draw = generator.random
+        return ((key, value) for key, value in pairs if draw() < shares[key])
+    counter = functools.lru_cache(1024)(functools.partial(_counter, generator))
+    return (copy for key, value in pairs for copy in ((key, value),) * counter(shares[key])())
 
 
 def _sampled(rdd: RDD[T], sampler: Callable[..., Iterator[T]], *arguments: Any) -> RDD[T]:
@@ -74,7 +82,7 @@ def sample(self: RDD[T], withReplacement: bool, fraction: float, seed: int | Non
     if not fraction >= 0:
         raise ValueError(f"the fraction must not be negative, but is {fraction}")
     if withReplacement:
-        return _sampled(self, _repeated, True, fraction, _or_any(seed))
+        return _sampled(self, _repeated, fraction, _or_any(seed))
     return _sampled(self, _in_band, 0.0, fraction, _or_any(seed))
 
 
@@ -84,7 +92,7 @@ def sampleByKey(
     """`sample` with a fraction for each key."""
     if not all(fraction >= 0 for fraction in fractions.values()):
         raise AssertionError("no fraction may be negative")
-    return _sampled(self, _repeated, withReplacement, fractions, _or_any(seed))
+    return _sampled(self, _by_key, withReplacement, fractions, _or_any(seed))
 
 
 def randomSplit(self: RDD[T], weights: Sequence[float], seed: int | None = None) -> list[RDD[T]]:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from vonk.rdd import RDD
 
 _COMPRESS = "mapreduce.output.fileoutputformat.compress"
+_PRINTED_ALIKE = {str, int}  # by Java and by Python
 
 
 def _save(rdd: RDD[Any], path: PathLike, form: str, compression: str | None = None, new_api: bool = False) -> None:
@@ -66,6 +67,8 @@ def saveAsSequenceFile(self: RDD[tuple[Any, Any]], path: PathLike, compressionCo
 def _hadoop_line(separator: str, pair: Any) -> list[str]:
     """A side that is None is left out, and so is the line if both are."""
     key, value = pair
+    if type(key) in _PRINTED_ALIKE and type(value) in _PRINTED_ALIKE:
+        return [f"{key}{separator}{value}"]
     fields = [hadoop.java_text(side) for side in (key, value) if side is not None]
     return [separator.join(fields)] if fields else []
 
