@@ -13,13 +13,14 @@ from s3_table import s3_table
 from scaling import scaling_tables
 from setups import memory_tables, processes_tables
 from versus_peers import large_tables, programs_table, spark_table, workloads_tables
-from versus_pyspark import pyspark_tables
+from versus_pyspark import pyspark_tables, python_operators_table
 
 TABLES = {
     "workloads": workloads_tables,
     "programs": programs_table,
     "spark": spark_table,
     "pyspark": pyspark_tables,
+    "python-operators": python_operators_table,
     "python-programs": python_programs_table,
     "memory": memory_tables,
     "processes": processes_tables,

@@ -28,6 +28,7 @@ IDIOMS = {
     "parallelize": "`parallelize`",
 }
 ITEMS_PER_MEGABYTE = 5000
+OPERATOR_ITEMS_PER_MEGABYTE = 1000
 # Real PySpark would need minutes for as many as vonk gets.
 CONTEXTS, SPARK_CONTEXTS = 200, 10
 JOBS, SPARK_JOBS = 1000, 40
@@ -124,9 +125,36 @@ def idioms_table(args: argparse.Namespace) -> None:
         row(title, *whole(outcomes), *inner(outcomes))
 
 
-def pyspark_tables(args: argparse.Namespace) -> None:
+def need_pyspark(args: argparse.Namespace) -> None:
     if not args.vonk_only and not real_spark.PYTHON.exists():
         sys.exit("Real PySpark is not installed: run `make spark`, or pass --vonk-only.")
+
+
+def operator_times(command: Command, items: int, answers: Path) -> dict[str, float]:
+    printed = run_script([*command, SCRIPTS / "operators.py", str(items), "", answers], sample=False).printed
+    return {name: float(seconds) for name, seconds in re.findall(r"^(.+)\t([\d.e-]+)$", printed, re.MULTILINE)}
+
+
+def python_operators_table(args: argparse.Namespace) -> None:
+    need_pyspark(args)
+    items = args.megabytes * OPERATOR_ITEMS_PER_MEGABYTE
+    with tempfile.TemporaryDirectory() as scratch:
+        ours, theirs = Path(scratch, "vonk"), Path(scratch, "spark")
+        times = [operator_times([BUILD / "vonk", "submit"], items, ours)]
+        if not args.vonk_only:
+            times.append(operator_times(real_spark.COMMAND, items, theirs))
+            if wrong := set(ours.read_text().splitlines()) ^ set(theirs.read_text().splitlines()):
+                sys.exit("vonk and PySpark disagree on:\n" + "\n".join(sorted(wrong)))
+    table(f"PySpark operators on {items:,} records, in a live context", "Operator", *TIMES)
+    for name in times[0]:
+        row(name, *compared([engine[name] for engine in times]))
+    if not args.vonk_only:
+        mean = statistics.geometric_mean(times[1][name] / seconds for name, seconds in times[0].items())
+        row("geometric mean", "", "", f"**{mean:.1f}x**")
+
+
+def pyspark_tables(args: argparse.Namespace) -> None:
+    need_pyspark(args)
     workloads_table(args)
     small_table(args)
     idioms_table(args)
