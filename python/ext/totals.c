@@ -120,19 +120,13 @@ static bool match_spellings(vonk_py_totals *self) {
     return true;
 }
 
-/* Turns what became of a batch's spellings into what became of its keys. */
-static void renumber(const vonk_py_totals *self, size_t count, vonk_inserted *found) {
-    const uint32_t *key_ids = (const uint32_t *)self->key_ids.at;
-    found->new_count = 0;
-    for (uint32_t i = 0, repeats = 0; i < count; i++) {
-        found->ids[i] = key_ids[found->ids[i]];
-        if (found->ids[i] == count_of(self) + found->new_count) {
-            found->firsts[found->new_count++] = i;
-        } else {
-            found->repeats[repeats] = i;
-            found->repeat_ids[repeats++] = found->ids[i];
-        }
-    }
+/* The cells, and then the objects that they hold, so that the cache misses overlap. */
+static void prefetch_totals(const vonk_py_totals *self, const uint32_t *ids, size_t count) {
+    const vonk_py_cell *totals = totals_of(self);
+    size_t known = count_of(self);
+    for (size_t i = 0; i < count; i++) __builtin_prefetch(&totals[ids[i]], 1);
+    for (size_t i = 0; !self->combiner.add.operation && i < count; i++)
+        if (ids[i] < known && totals[ids[i]].kind == VONK_PY_OBJECT) __builtin_prefetch(totals[ids[i]].object, 1);
 }
 
 static bool add_batch(vonk_py_totals *self, vonk_py_sink *keys) {
@@ -144,22 +138,20 @@ static bool add_batch(vonk_py_totals *self, vonk_py_sink *keys) {
         return vonk_py_unwind();
     if (keys->bytes.ambiguous || self->keys.count) {
         if (!match_spellings(self)) return false;
-        renumber(self, batch.count, &found);
+        for (size_t i = 0; i < batch.count; i++) found.ids[i] = ((const uint32_t *)self->key_ids.at)[found.ids[i]];
     }
-    vonk_py_cell *totals = totals_of(self);
-    bool starts = self->combiner.create || self->combiner.zero;
-    for (size_t i = 0; i < found.new_count; i++) {
-        vonk_py_cell *value = &self->values[found.firsts[i]];
-        if (starts && !vonk_py_combiner_start(&self->combiner, value)) return false;
-        totals[count_of(self)] = *value;
+    prefetch_totals(self, found.ids, batch.count);
+    for (size_t i = 0; i < batch.count; i++) {
+        vonk_py_cell *total = &totals_of(self)[found.ids[i]], *value = &self->values[i];
+        if (found.ids[i] < count_of(self)) {
+            if (!vonk_py_reduce(&self->combiner.add, total, value)) return false;
+            continue;
+        }
+        if (!vonk_py_combiner_start(&self->combiner, value)) return false;
+        *total = *value;
         self->totals.len += sizeof *value;
         value->kind = VONK_PY_NONE;
     }
-    size_t repeats = batch.count - found.new_count;
-    for (size_t i = 0; i < repeats; i++) __builtin_prefetch(&totals[found.repeat_ids[i]], 1);
-    for (size_t i = 0; i < repeats; i++)
-        if (!vonk_py_reduce(&self->combiner.add, &totals[found.repeat_ids[i]], &self->values[found.repeats[i]]))
-            return false;
     self->records += batch.count;
     self->latest = found.ids[batch.count - 1];
     return true;

@@ -62,8 +62,8 @@ def _rebuilt(cls: Any, is_new: bool, arguments: Any, state: Any, items: Any, ent
     attributes, slots = state if isinstance(state, tuple) and len(state) == 2 else (state, None)
     if attributes:
         vars(value).update(attributes)
-    for name in slots or ():
-        setattr(value, name, slots[name])
+    for name, item in (slots or {}).items():
+        setattr(value, name, item)
     return value
 
 
