@@ -21,7 +21,8 @@ VONK_API vonk_status vonk_count(vonk_rdd *rdd, int64_t *count, vonk_error *err);
  * VONK_ELIMIT. */
 
 VONK_API vonk_status vonk_collect(vonk_rdd *rdd, vonk_rows **rows, vonk_error *err);
-/* The first `count` records. It runs partition 0, then more and more partitions until it has enough. */
+/* The first `count` records. It runs partition 0, then more and more partitions until it has enough. If partition 0
+ * is still to be cached, the other cores may cache the next ones meanwhile. */
 VONK_API vonk_status vonk_take(vonk_rdd *rdd, int64_t count, vonk_rows **rows, vonk_error *err);
 /* The `count` smallest whole records, smallest first; and the largest, largest first. */
 VONK_API vonk_status vonk_take_ordered(vonk_rdd *rdd, int64_t count, vonk_rows **rows, vonk_error *err);

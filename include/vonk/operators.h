@@ -75,7 +75,7 @@ VONK_API vonk_rdd *vonk_prune_partitions(vonk_rdd *rdd, vonk_filter_fn keep);
 VONK_API vonk_rdd *vonk_coalesce(vonk_rdd *rdd, int64_t partitions);
 /* (A, B). Both need the same number of partitions, and of records in each. */
 VONK_API vonk_rdd *vonk_zip(vonk_rdd *a, vonk_rdd *b);
-/* (T, int64_t), counting from 0. An extra stage counts the partitions first. */
+/* (T, int64_t), counting from 0. Two extra stages count the partitions first. */
 VONK_API vonk_rdd *vonk_zip_with_index(vonk_rdd *rdd);
 /* Every (A, B). */
 VONK_API vonk_rdd *vonk_cartesian(vonk_rdd *a, vonk_rdd *b);

@@ -68,7 +68,38 @@ static int64_t next_take_size(uint64_t wanted, int64_t read, uint64_t found) {
     return guess < 1 ? 1 : (int64_t)(guess < most ? guess : most);
 }
 
+/* Whether reading partition 0 would compute all of it for a cache. With the lock held. */
+static bool fills_cache(const vonk_ctx *ctx, const vonk_node *node) {
+    while (!node->keep && !node->checkpoint && node->dep_count == 1 && node->deps->kind == VONK_DEP_ONE_TO_ONE)
+        node = node->deps->parent;
+    return node->keep && vonk_sched_cached_at(ctx->sched, node->id, 0).executor < 0;
+}
+
+/* While one core fills the cache, the others may as well, unless an accumulator could tell. */
+static int32_t first_take_size(const vonk_job *job) {
+    enum { MOST_RECORDS = 10000 }; /* as each partition returns that many */
+    vonk_ctx *ctx = job->ctx;
+    vonk_lock(ctx);
+    bool wide = job->wanted <= MOST_RECORDS && !ctx->accumulators.len && fills_cache(ctx, job->node);
+    vonk_unlock(ctx);
+    size_t cores = vonk_min((size_t)vonk_graph_parallelism(&ctx->graph), (size_t)ctx->graph.cores);
+    return wide ? (int32_t)vonk_clamp(cores, 1, (size_t)job->node->partitions) : 1;
+}
+
+/* A partition that was only read ahead must not fail the action. */
+static void retry_first_alone(vonk_job *job) {
+    vonk_status status = vonk_job_await(job);
+    if (!status || status == VONK_ECANCELLED || job->results.len < 2) return;
+    vonk_job_drop_results(job);
+    vonk_job_clear_results(job);
+    job->error.status = VONK_OK;
+    job->too_large = false;
+    job->mark = 0;
+    vonk_job_submit(job, NULL, 1);
+}
+
 void vonk_finish_take(vonk_job *job) {
+    retry_first_alone(job);
     while (!vonk_job_await(job) && job->records < job->wanted && job->results.len < (size_t)job->node->partitions) {
         size_t read = job->results.len;
         size_t count = vonk_min((size_t)next_take_size(job->wanted, (int64_t)read, job->records),
@@ -91,7 +122,7 @@ vonk_job *vonk_start_take(vonk_builder *b, vonk_node *node, int64_t count, void 
     if (job->error.status || !count || !job->node->partitions) return job;
     job->wanted = job->action.limit = (uint64_t)count;
     job->eager = true;
-    return vonk_job_submit(job, NULL, 1);
+    return vonk_job_submit(job, NULL, first_take_size(job));
 }
 
 static vonk_job *start_take(vonk_rdd *rdd, int64_t count) {

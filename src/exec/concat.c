@@ -37,5 +37,12 @@ static bool next(vonk_op *op, vonk_batch *batch) {
 
 vonk_op *vonk_open_concat(vonk_task *task, const vonk_node *node, int32_t partition) {
     static const vonk_op_class class = {next, NULL, NULL};
+    /* A loop can nest thousands of unions, which need no operator. */
+    while (vonk_is_union(node)) {
+        const vonk_dep *dep = &node->deps[vonk_union_dep(node, partition)];
+        node = dep->parent;
+        partition -= dep->offset;
+        if (node->keep || node->checkpoint || !vonk_is_union(node)) return vonk_op_open(task, node, partition);
+    }
     return vonk_op_for(task, &class, sizeof(concat_op), node, partition);
 }

@@ -34,6 +34,7 @@ vonk_op *vonk_op_compute(vonk_task *task, const vonk_node *node, int32_t partiti
         [VONK_OP_ZIP] = vonk_open_zip,
         [VONK_OP_CARTESIAN] = vonk_open_cartesian,
         [VONK_OP_COUNT] = vonk_open_count,
+        [VONK_OP_OFFSETS] = vonk_open_offsets,
         [VONK_OP_WITH_INDEX] = vonk_open_with_index,
         [VONK_OP_COMBINE] = vonk_open_combine,
         [VONK_OP_GROUP] = vonk_open_group,

@@ -10,7 +10,8 @@ typedef vonk_op *vonk_op_opener(vonk_task *task, const vonk_node *node, int32_t 
 vonk_op_opener vonk_open_inline;
 vonk_op_opener vonk_open_map, vonk_open_flat_map, vonk_open_partitions;
 vonk_op_opener vonk_open_field, vonk_open_match_key, vonk_open_sample;
-vonk_op_opener vonk_open_concat, vonk_open_zip, vonk_open_cartesian, vonk_open_count, vonk_open_with_index;
+vonk_op_opener vonk_open_concat, vonk_open_zip, vonk_open_cartesian, vonk_open_count, vonk_open_offsets,
+    vonk_open_with_index;
 vonk_op_opener vonk_open_combine, vonk_open_group, vonk_open_sift, vonk_open_join, vonk_open_sort, vonk_open_top;
 vonk_op_opener vonk_open_key_sample, vonk_open_bounds;
 

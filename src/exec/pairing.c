@@ -109,10 +109,26 @@ vonk_op *vonk_open_with_index(vonk_task *task, const vonk_node *node, int32_t pa
     static const vonk_op_class class = {next_indexed, close_pairing, NULL};
     pairing_op *self = open_holding(task, &class, node, partition);
     if (!self) return NULL;
-    const int64_t *counts = (const int64_t *)self->held.rows.at;
-    for (size_t i = 0; i < vonk_min((size_t)partition, self->held.rows.len / sizeof *counts); i++)
-        self->index += counts[i];
+    if (self->held.rows.len) self->index = (int64_t)vonk_load_u64(self->held.rows.at);
     return &self->op;
+}
+
+static bool next_offsets(vonk_op *op, vonk_batch *batch) {
+    pairing_op *self = (pairing_op *)op;
+    vonk_batch counts;
+    if (!vonk_op_next(op->input, &counts) || !vonk_task_reserve(op->task, &self->out, counts.count * sizeof(int64_t)))
+        return false;
+    for (size_t i = 0; i < counts.count; i++) {
+        ((int64_t *)self->out.at)[i] = self->index;
+        self->index += (int64_t)vonk_load_u64(vonk_batch_row(&counts, i));
+    }
+    *batch = (vonk_batch){self->out.at, sizeof(int64_t), counts.count};
+    return true;
+}
+
+vonk_op *vonk_open_offsets(vonk_task *task, const vonk_node *node, int32_t partition) {
+    static const vonk_op_class class = {next_offsets, close_pairing, NULL};
+    return vonk_op_attach(vonk_op_for(task, &class, sizeof(pairing_op), node, partition));
 }
 
 static bool next_count(vonk_op *op, vonk_batch *batch) {

@@ -99,7 +99,8 @@ typedef enum {
     VONK_OP_ZIP,        /* (A, B) from two inputs of equal lengths */
     VONK_OP_CARTESIAN,  /* (A, B) */
     VONK_OP_COUNT,      /* one int64_t: the length of the input's partition */
-    VONK_OP_WITH_INDEX, /* (T, int64_t) from input 0; input 1 is a one-partition shuffle of a COUNT of it */
+    VONK_OP_OFFSETS,    /* for each int64_t, the sum of those before it */
+    VONK_OP_WITH_INDEX, /* (T, int64_t) from input 0; input 1 is the first index, an OFFSETS of its COUNT */
 
     VONK_OP_COMBINE,   /* by `key` and `combiner`; the input is (K, Acc) if it is a combining shuffle */
     VONK_OP_GROUP,     /* (K, list V) from one input of pairs */
@@ -188,6 +189,21 @@ static inline vonk_partition_range vonk_dep_partitions(const vonk_node *node, co
     case VONK_DEP_SHUFFLE: return (vonk_partition_range){dep->shuffle->partitioning.count == 1 ? 0 : partition, 1};
     }
     return (vonk_partition_range){partition, 1};
+}
+
+/* Whether it lays its inputs' partitions end to end. */
+static inline bool vonk_is_union(const vonk_node *node) {
+    return node->op == VONK_OP_CONCAT && node->dep_count && node->deps->kind == VONK_DEP_RANGE;
+}
+
+/* The index of the one dependency that a partition of a union reads. */
+static inline size_t vonk_union_dep(const vonk_node *node, int32_t partition) {
+    size_t low = 0;
+    for (size_t high = node->dep_count; high - low > 1;) {
+        size_t middle = (low + high) / 2;
+        *(node->deps[middle].offset <= partition ? &low : &high) = middle;
+    }
+    return low;
 }
 
 static inline vonk_node *vonk_dep_node(const vonk_dep *dep) {

@@ -62,10 +62,24 @@ vonk_node *vonk_build_zip(vonk_builder *b, vonk_node *left, vonk_node *right) {
     return add_paired(b, VONK_OP_ZIP, (vonk_dep[]){vonk_one_to_one(left), vonk_one_to_one(right)}, left->partitions);
 }
 
+/* Gathers the counts in one task, which deals each partition its first index. A binding's gather does all of that. */
+static vonk_dep add_first_indexes(vonk_builder *b, vonk_node *counts) {
+    vonk_dep all = vonk_add_gather(b, counts, true);
+    if (b->gather || vonk_build_failed(b)) return all;
+    vonk_node spec = {.op = VONK_OP_OFFSETS, .schema = counts->schema, .partitions = 1};
+    vonk_shuffle deal = {.parent = vonk_add_node(b, &spec, &all, 1),
+                         .schema = counts->schema,
+                         .key = counts->schema,
+                         .partitioning = {VONK_PLACE_DEAL, .count = counts->partitions ? counts->partitions : 1},
+                         .fan_out = 1,
+                         .engine_pass = true};
+    return vonk_add_shuffle(b, &deal);
+}
+
 vonk_node *vonk_build_zip_with_index(vonk_builder *b, vonk_node *parent) {
     vonk_node count = {.op = VONK_OP_COUNT, .schema = vonk_build_schema(b, VONK_TYPE(int64_t))};
-    vonk_dep deps[] = {vonk_one_to_one(parent), vonk_add_gather(b, vonk_add_child(b, parent, count), true)};
-    return !deps[1].shuffle && !deps[1].parent ? NULL : add_paired(b, VONK_OP_WITH_INDEX, deps, parent->partitions);
+    vonk_dep deps[] = {vonk_one_to_one(parent), add_first_indexes(b, vonk_add_child(b, parent, count))};
+    return vonk_build_failed(b) ? NULL : add_paired(b, VONK_OP_WITH_INDEX, deps, parent->partitions);
 }
 
 vonk_node *vonk_build_cartesian(vonk_builder *b, vonk_node *left, vonk_node *right) {

@@ -79,7 +79,12 @@ static bool first_visit(vonk_sched *s, sched_partition at, uint64_t mark, vonk_i
 /* Backwards, so that they come off the stack in declared order. */
 static void push_parents(vonk_sched *s, sched_partition at) {
     const vonk_node *node = at.dataset->node;
-    for (size_t i = at.dataset->edge_count; i--;) {
+    size_t first = 0, end = at.dataset->edge_count;
+    if (end && vonk_is_union(node)) {
+        first = vonk_union_dep(node, at.partition);
+        end = first + 1;
+    }
+    for (size_t i = end; i-- > first;) {
         sched_dataset *parent = at.dataset->edges[i].parent;
         if (parent->shuffle) continue;
         vonk_partition_range range = vonk_dep_partitions(node, &node->deps[i], at.partition);

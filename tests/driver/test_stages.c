@@ -80,6 +80,41 @@ static void take_reads_more_and_more(void **state) {
     expect_trace("J R1 J R4 J R20 J R75");
 }
 
+static void take_fills_a_cache_on_every_core_unless_that_would_show(void **state) {
+    vonk_rdd *cached = vonk_cache(counted(numbers(*state, 8, 4)));
+    vonk_rows *rows = NULL;
+    for (int time = 0; time < 2; time++) {
+        expect_ok(vonk_take(vonk_map(cached, same_fn()), 2, &rows, &err));
+        assert_string_equal(text_of(rows), "0 1");
+    }
+    expect_trace("J R2 J R1");
+    assert_int_equal(count_of(cached), 8);
+    assert_int_equal(computed, 8);
+    expect_trace("J R4");
+
+    expect_ok(vonk_take(vonk_cache(failing_at(numbers(*state, 8, 4), 3, 9)), 2, &rows, &err));
+    assert_string_equal(text_of(rows), "0 1");
+    expect_trace("J R2 J R1");
+    expect_error(vonk_take(vonk_cache(failing_at(numbers(*state, 8, 4), 3, 9)), 3, &rows, &err), VONK_ETASK, "over 3");
+    expect_trace("J R2 J R1 J R1");
+
+    vonk_accumulator(*state, vonk_ref_int64_t(&(int64_t){0}), adding());
+    expect_ok(vonk_take(vonk_cache(numbers(*state, 8, 4)), 2, NULL, &err));
+    expect_trace("J R1");
+}
+
+static void unions_nest_with_empty_and_cached_parts(void **state) {
+    vonk_rdd *none = vonk_prune_partitions(numbers(*state, 1, 1), at_least_fn(1));
+    vonk_rdd *inner = vonk_cache(vonk_union_all((vonk_rdd *[]){none, counted(numbers(*state, 2, 2)), none}, 3));
+    vonk_rdd *middle = vonk_union_all((vonk_rdd *[]){numbers(*state, 3, 1), none, none, inner}, 4);
+    for (int time = 0; time < 2; time++) {
+        vonk_rows *rows = NULL;
+        expect_ok(vonk_collect(vonk_union(numbers(*state, 1, 2), vonk_union(middle, none)), &rows, &err));
+        assert_string_equal(text_of(rows), "0 0 1 2 0 1");
+    }
+    assert_int_equal(computed, 2);
+}
+
 static void an_iterator_runs_a_job_as_it_reaches_each_partition(void **state) {
     vonk_rows *rows = NULL;
     expect_ok(
@@ -116,6 +151,7 @@ static void wide_operators_cut_stages(void **state) {
     expect_stages(vonk_left_outer_join(a, b, vonk_hashed(4)), "J M3 M2 R4");
     expect_stages(vonk_intersection(a, b, VONK_AUTO), "J M3 M2 R5");
     expect_stages(vonk_group_with((vonk_rdd *[]){a, b, a}, 3, VONK_AUTO), "J M3 M2 M3 R8");
+    expect_stages(vonk_zip_with_index(a), "J M3 M1 R3");
     expect_stages(vonk_sort_by_key(a, VONK_ASCENDING, 2), "J M3 M1 M3 R2");
 
     vonk_ctx *ctx = OPEN("spark.default.parallelism", "6");
@@ -175,6 +211,8 @@ int main(void) {
         WITH_CONTEXT(each_action_is_one_job),
         WITH_CONTEXT(results_merge_in_partition_order),
         WITH_CONTEXT(take_reads_more_and_more),
+        WITH_CONTEXT(take_fills_a_cache_on_every_core_unless_that_would_show),
+        WITH_CONTEXT(unions_nest_with_empty_and_cached_parts),
         WITH_CONTEXT(an_iterator_runs_a_job_as_it_reaches_each_partition),
         WITH_CONTEXT(narrow_operators_make_one_stage),
         WITH_CONTEXT(wide_operators_cut_stages),
