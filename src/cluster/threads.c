@@ -45,10 +45,22 @@ static vonk_status read_located(const vonk_map_locations *locations, void *argum
     return status;
 }
 
+static vonk_status note_version(const vonk_map_locations *locations, void *version) {
+    *(uint64_t *)version = locations->version;
+    return VONK_OK;
+}
+
+/* Only the first readers of a shuffle, which find no index, do their work under the driver's lock. */
 static vonk_status read_shuffle(const vonk_host *host, const vonk_task_spec *task, const vonk_shuffle *shuffle,
                                 int32_t partition, vonk_segments *out, vonk_fetch_failure *failure, vonk_error *err) {
     (void)task;
     const vonk_backend_events *events = &VONK_CONTAINER(host, pool, host)->backend.events;
+    uint64_t version = 0;
+    bool found = false;
+    if (events->locate_outputs(events->owner, shuffle->id, note_version, &version, failure, err) ||
+        vonk_store_read_indexed(host->store, shuffle->id, version, partition, out, &found, err))
+        return err->status;
+    if (found) return VONK_OK;
     shuffle_read read = {host, partition, out, failure, err};
     return events->locate_outputs(events->owner, shuffle->id, read_located, &read, failure, err);
 }

@@ -6,6 +6,28 @@
 #include "driver/progress_bar.h"
 #include "driver/tasks.h"
 
+typedef struct {
+    vonk_chore chore;
+    vonk_store_family *blocks;
+} dropped;
+
+static void free_dropped(vonk_chore *chore) {
+    vonk_store_family_free(((dropped *)chore)->blocks);
+    free(chore);
+}
+
+/* Freeing all the blocks of a shuffle or a node in this process takes too long for under the lock. */
+static void drop_all(vonk_ctx *ctx, const vonk_command *command) {
+    dropped *later = vonk_has_fleet(ctx) ? NULL : malloc(sizeof *later);
+    if (!later) {
+        ctx->backend->class->drop(ctx->backend, command);
+        return;
+    }
+    bool is_shuffle = command->kind == VONK_DO_DROP_SHUFFLE;
+    *later = (dropped){{.run = free_dropped}, vonk_store_detach(ctx->host.store, is_shuffle, command->drop.id)};
+    vonk_after_unlock(ctx, &later->chore);
+}
+
 static void act(void *owner, const vonk_command *command) {
     vonk_ctx *ctx = owner;
     switch (command->kind) {
@@ -17,9 +39,9 @@ static void act(void *owner, const vonk_command *command) {
     case VONK_DO_DROP_RESULTS: vonk_job_drop_results(command->job.data); break;
     case VONK_DO_END_JOB: vonk_job_ended(command->job.data, command); break;
     case VONK_DO_DROP_MAP_OUTPUT:
+    case VONK_DO_DROP_CACHED: ctx->backend->class->drop(ctx->backend, command); break;
     case VONK_DO_DROP_SHUFFLE:
-    case VONK_DO_DROP_CACHED:
-    case VONK_DO_DROP_NODE: ctx->backend->class->drop(ctx->backend, command); break;
+    case VONK_DO_DROP_NODE: drop_all(ctx, command); break;
     case VONK_DO_SET_TIMER: vonk_timer_set(ctx, command->timer_ms); break;
     }
 }

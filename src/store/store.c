@@ -11,7 +11,7 @@ typedef struct {
 } entry;
 
 /* The map outputs of a shuffle by task id, or the cached partitions of a node by index. */
-typedef struct {
+typedef struct vonk_store_family {
     vonk_idmap entries;
     /* For a shuffle: of one version of its locations. */
     vonk_shuffle_index index;
@@ -29,7 +29,7 @@ static void free_entry(entry *old) {
     free(old);
 }
 
-static void free_family(family *old) {
+void vonk_store_family_free(family *old) {
     if (!old) return;
     for (size_t i = 0; i < old->entries.capacity; i++) free_entry(old->entries.slots[i].value);
     vonk_idmap_free(&old->entries);
@@ -38,7 +38,7 @@ static void free_family(family *old) {
 }
 
 static void free_families(vonk_idmap *families) {
-    for (size_t i = 0; i < families->capacity; i++) free_family(families->slots[i].value);
+    for (size_t i = 0; i < families->capacity; i++) vonk_store_family_free(families->slots[i].value);
     vonk_idmap_free(families);
 }
 
@@ -97,12 +97,11 @@ static entry take_over(int64_t task_id, vonk_segments *segments) {
     return taken;
 }
 
-/* Blocks are freed outside the lock. */
-static void drop_family(vonk_store *store, vonk_idmap *families, int64_t family_id) {
+vonk_store_family *vonk_store_detach(vonk_store *store, bool is_shuffle, int64_t id) {
     pthread_rwlock_wrlock(&store->lock);
-    family *old = vonk_idmap_remove(families, (uint64_t)family_id);
+    family *old = vonk_idmap_remove(is_shuffle ? &store->shuffles : &store->nodes, (uint64_t)id);
     pthread_rwlock_unlock(&store->lock);
-    free_family(old);
+    return old;
 }
 
 static void drop_entry(vonk_store *store, vonk_idmap *families, int64_t family_id, int64_t key, int64_t task_id) {
@@ -113,7 +112,7 @@ static void drop_entry(vonk_store *store, vonk_idmap *families, int64_t family_i
     if (old) {
         vonk_idmap_remove(&from->entries, (uint64_t)key);
         vonk_shuffle_index_free(&from->index);
-        if (!from->entries.count) free_family(vonk_idmap_remove(families, (uint64_t)family_id));
+        if (!from->entries.count) vonk_store_family_free(vonk_idmap_remove(families, (uint64_t)family_id));
     }
     pthread_rwlock_unlock(&store->lock);
     free_entry(old);
@@ -129,7 +128,7 @@ void vonk_store_drop_map_output(vonk_store *store, int64_t shuffle_id, int64_t t
 }
 
 void vonk_store_drop_shuffle(vonk_store *store, int64_t shuffle_id) {
-    drop_family(store, &store->shuffles, shuffle_id);
+    vonk_store_family_free(vonk_store_detach(store, true, shuffle_id));
 }
 
 static vonk_status build_index(vonk_store *store, family *shuffle, const vonk_map_locations *locations,
@@ -174,6 +173,16 @@ vonk_status vonk_store_read_shuffle(vonk_store *store, const vonk_map_locations 
     return status;
 }
 
+vonk_status vonk_store_read_indexed(vonk_store *store, int64_t shuffle_id, uint64_t version, int32_t partition,
+                                    vonk_segments *out, bool *found, vonk_error *err) {
+    pthread_rwlock_rdlock(&store->lock);
+    family *shuffle = vonk_idmap_get(&store->shuffles, (uint64_t)shuffle_id);
+    *found = is_indexed(shuffle, &(vonk_map_locations){.version = version});
+    vonk_status status = *found ? vonk_shuffle_index_read(&shuffle->index, partition, out, err) : VONK_OK;
+    pthread_rwlock_unlock(&store->lock);
+    return status;
+}
+
 vonk_status vonk_store_put_cached(vonk_store *store, int64_t node_id, int32_t partition, int64_t task_id,
                                   vonk_segments *segments, vonk_error *err) {
     return put(store, &store->nodes, node_id, partition, take_over(task_id, segments), err);
@@ -193,4 +202,6 @@ void vonk_store_drop_cached(vonk_store *store, int64_t node_id, int32_t partitio
     drop_entry(store, &store->nodes, node_id, partition, task_id);
 }
 
-void vonk_store_drop_node(vonk_store *store, int64_t node_id) { drop_family(store, &store->nodes, node_id); }
+void vonk_store_drop_node(vonk_store *store, int64_t node_id) {
+    vonk_store_family_free(vonk_store_detach(store, false, node_id));
+}

@@ -30,6 +30,9 @@ vonk_status vonk_store_put_map_output(vonk_store *store, int64_t shuffle_id, int
  * version indexes them; later ones cost only what they return. If one is not here: VONK_EFETCH and *missing_map. */
 vonk_status vonk_store_read_shuffle(vonk_store *store, const vonk_map_locations *locations, int32_t executor,
                                     int32_t partition, vonk_segments *out, int32_t *missing_map, vonk_error *err);
+/* The same if that version is indexed, which needs no locations and lets any number of threads read at once. */
+vonk_status vonk_store_read_indexed(vonk_store *store, int64_t shuffle_id, uint64_t version, int32_t partition,
+                                    vonk_segments *out, bool *found, vonk_error *err);
 void vonk_store_drop_map_output(vonk_store *store, int64_t shuffle_id, int64_t task_id);
 void vonk_store_drop_shuffle(vonk_store *store, int64_t shuffle_id);
 
@@ -41,5 +44,10 @@ vonk_status vonk_store_get_cached(vonk_store *store, int64_t node_id, int32_t pa
 /* Drops it only if that task wrote it. */
 void vonk_store_drop_cached(vonk_store *store, int64_t node_id, int32_t partition, int64_t task_id);
 void vonk_store_drop_node(vonk_store *store, int64_t node_id);
+
+/* Dropping a shuffle or a node in two steps, for a caller that holds a lock: the first takes constant time. */
+typedef struct vonk_store_family vonk_store_family;
+vonk_store_family *vonk_store_detach(vonk_store *store, bool is_shuffle, int64_t id);
+void vonk_store_family_free(vonk_store_family *old); /* accepts NULL */
 
 #endif
