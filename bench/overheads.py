@@ -16,6 +16,7 @@ def scheduling_table(args: argparse.Namespace) -> None:
     for title, test, master in (
         ("Empty tasks on threads", "empty-tasks", "local[*]"),
         ("A two-stage job over 100 records", "two-stages", "local[*]"),
+        ("5,000 rounds of a shuffle and an action", "action-each-round", "local[*]"),
         ("10,000 chained shuffles", "chained-shuffles", "local[*]"),
         ("A shuffle of 10,000 by 10,000 partitions", "wide-shuffle", "local[*]"),
         ("Empty tasks across processes", "empty-tasks", PROCESSES),

@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 
+from event_log import event_log_table
 from inputs import BUILD, CASES, FAMILIES, PROGRAMS
 from overheads import operators_table, scheduling_table
 from python_programs import python_programs_table
@@ -26,6 +27,7 @@ TABLES = {
     "processes": processes_tables,
     "operators": operators_table,
     "scheduling": scheduling_table,
+    "event-log": event_log_table,
     "s3": s3_table,
     "large": large_tables,
     "scaling": scaling_tables,

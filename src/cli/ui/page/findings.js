@@ -36,7 +36,7 @@ const WORDING = {
     "Too few partitions for the cores",
     `The stage had ${plural(f.tasks, "task")} for ${f.slots} cores, so the others stood idle for ${duration(f.ms)}.`,
     [
-      `Ask for at least ${f.slots} partitions where the data is read or shuffled. A compressed file is one partition, so `,
+      `Ask for at least ${f.slots} partitions where the data is read or shuffled. A gzip, xz or zstd file is one partition, so `,
       code("repartition"),
       " after reading it.",
     ],
