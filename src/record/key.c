@@ -28,6 +28,8 @@ static int compare(const vonk_schema *schema, const char *a, const char *b, bool
 
 static int compare_items(const vonk_schema *item, vonk_list a, vonk_list b, bool equality) {
     if (equality && a.len != b.len) return 1;
+    if (item->type.kind == VONK_KIND_U8 && !item->has_rules)
+        return vonk_compare_strs((vonk_str){a.at, a.len}, (vonk_str){b.at, b.len});
     if (equality && item->dense && !item->has_floats && !item->has_rules)
         return a.len && memcmp(a.at, b.at, a.len * item->type.size) != 0;
     for (size_t i = 0; i < vonk_min(a.len, b.len); i++) {

@@ -22,35 +22,55 @@ static void spell_str(vonk_str *out, vonk_str text) {
     put(out, "\0", 2);
 }
 
-static void spell_numbers(vonk_str *out, vonk_kind kind, vonk_batch numbers) {
-    uint64_t words[64];
+/* An integer keeps its own width. */
+static void spell_numbers(vonk_str *out, const vonk_type *type, vonk_batch numbers) {
+    size_t width = type->kind == VONK_KIND_F32 ? 8 : vonk_min(type->size, 8);
+    bool is_signed = type->kind == VONK_KIND_I8 || type->kind == VONK_KIND_I16 || type->kind == VONK_KIND_I32;
+    uint64_t words[64], sign = is_signed ? VONK_SIGN_BIT : 0;
     for (size_t done = 0; numbers.count;) {
         vonk_batch some = vonk_batch_take(&numbers, VONK_LENGTH(words));
-        vonk_number_words(kind, some, words, 1);
+        vonk_number_words(type->kind, some, words, 1);
         for (size_t i = 0; i < some.count; i++)
-            put(&out[done++], &(uint64_t){__builtin_bswap64(words[i])}, sizeof *words);
+            put(&out[done++], &(uint64_t){__builtin_bswap64(words[i] << (64 - 8 * width) ^ sign)}, width);
     }
+}
+
+static void spell(vonk_str *out, const vonk_schema *schema, vonk_batch values);
+
+/* All arrays of a type are equally long, so their items need no marks. */
+static void spell_arrays(vonk_str *out, const vonk_schema *item, size_t count, vonk_batch arrays) {
+    if (item->type.kind == VONK_KIND_U8)
+        for (size_t i = 0; i < arrays.count; i++) put(&out[i], vonk_batch_row(&arrays, i), count);
+    else
+        for (size_t k = 0; k < count; k++) spell(out, item, vonk_batch_field(&arrays, k * item->type.size));
+}
+
+static void spell_items(vonk_str *out, const vonk_schema *item, vonk_list items) {
+    if (item->type.kind == VONK_KIND_U8) {
+        spell_str(out, (vonk_str){items.at, items.len});
+        return;
+    }
+    for (size_t k = 0; k < items.len; k++) {
+        put(out, "\1", 1);
+        spell(out, item, (vonk_batch){items.at + k * item->type.size, 0, 1});
+    }
+    put(out, "", 1);
 }
 
 static void spell(vonk_str *out, const vonk_schema *schema, vonk_batch values) {
     const vonk_type *type = &schema->type;
     if (type->kind < VONK_KIND_STR) {
-        spell_numbers(out, type->kind, values);
+        spell_numbers(out, type, values);
     } else if (type->kind == VONK_KIND_STR) {
         for (size_t i = 0; i < values.count; i++) spell_str(&out[i], *(const vonk_str *)vonk_batch_row(&values, i));
     } else if (type->kind == VONK_KIND_RECORD) {
         for (size_t i = 0; i < type->count; i++)
             spell(out, vonk_schema_field(schema, i), vonk_batch_field(&values, vonk_schema_offset(schema, i)));
+    } else if (type->kind == VONK_KIND_ARRAY) {
+        spell_arrays(out, vonk_schema_field(schema, 0), type->count, values);
     } else {
-        const vonk_schema *item = vonk_schema_field(schema, 0);
-        for (size_t i = 0; i < values.count; i++) {
-            vonk_list items = vonk_items_of(schema, vonk_batch_row(&values, i));
-            for (size_t k = 0; k < items.len; k++) {
-                put(&out[i], "\1", 1);
-                spell(&out[i], item, (vonk_batch){items.at + k * item->type.size, 0, 1});
-            }
-            put(&out[i], "", 1);
-        }
+        for (size_t i = 0; i < values.count; i++)
+            spell_items(&out[i], vonk_schema_field(schema, 0), vonk_items_of(schema, vonk_batch_row(&values, i)));
     }
 }
 

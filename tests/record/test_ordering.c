@@ -7,6 +7,10 @@
 
 VONK_LIST(Names, vonk_str);
 VONK_OPTION(Maybe, int16_t);
+VONK_ARRAY(Bytes, uint8_t, 3);
+VONK_ARRAY(Shorts, int16_t, 2);
+VONK_LIST(Blob, uint8_t);
+VONK_RECORD(Narrow, (int8_t, tiny), (Bytes, bytes), (Shorts, shorts), (Blob, blob), (uint32_t, count), (float, real));
 VONK_RECORD(Mixed, (vonk_str, text), (int64_t, number), (double, real), (Maybe, maybe), (Names, names));
 
 typedef struct {
@@ -108,6 +112,25 @@ static void sorting_is_stable_and_ranges_agree(void **state) {
     }
 }
 
+static void narrow_fields_keep_their_order(void **state) {
+    world *w = *state;
+    static const int8_t edges[] = {0, 1, -1, 127, -128};
+    static Narrow records[3000];
+    for (size_t i = 0; i < VONK_LENGTH(records); i++) {
+        int8_t e[8];
+        for (size_t k = 0; k < sizeof e; k++) e[k] = edges[below(w, 2) ? 0 : below(w, sizeof edges)];
+        records[i] = (Narrow){e[0],
+                              {{(uint8_t)e[1], 0, (uint8_t)e[2]}},
+                              {{(int16_t)(e[3] * 256), e[4]}},
+                              {records[i].bytes.at, below(w, 4)},
+                              (uint32_t)e[5] << below(w, 25),
+                              (float)e[6] / 3};
+    }
+    const vonk_schema *narrow = vonk_schema_of(w->schemas, VONK_TYPE(Narrow), &w->err);
+    for (int descending = 0; descending < 2; descending++)
+        check_order(w, narrow, (vonk_batch){(const char *)records, sizeof *records, VONK_LENGTH(records)}, descending);
+}
+
 static void records_read_back_and_damage_is_never_a_crash(void **state) {
     world *w = *state;
     enum { COUNT = 20 };
@@ -155,6 +178,7 @@ static void schemas_read_back_and_have_limits(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(narrow_fields_keep_their_order),
         cmocka_unit_test(sorting_is_stable_and_ranges_agree),
         cmocka_unit_test(records_read_back_and_damage_is_never_a_crash),
         cmocka_unit_test(schemas_read_back_and_have_limits),
