@@ -1,4 +1,4 @@
-/* Work that a task has done beside it, on a thread of its own: a transfer, or decompression. */
+/* Work that goes on beside its owner, on a thread of its own: a transfer, decompression, a look at many files. */
 #ifndef VONK_IO_ERRAND_H
 #define VONK_IO_ERRAND_H
 
@@ -19,5 +19,9 @@ void vonk_errand_start(vonk_errand *errand, vonk_status (*run)(vonk_errand *erra
 vonk_status vonk_errand_finish(vonk_errand *errand, vonk_error *err);
 /* Waits for it only if it has begun. */
 void vonk_errand_drop(vonk_errand *errand);
+
+/* Calls `step` for each index below `count`, several at a time, to hide round trips. It stops at a failure. */
+typedef vonk_status (*vonk_errand_step)(void *argument, size_t index, vonk_error *err);
+vonk_status vonk_errands_run(size_t count, vonk_errand_step step, void *argument, vonk_error *err);
 
 #endif

@@ -11,6 +11,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/util.h"
+#include "io/errand.h"
+
+enum { LOOKS_A_STEP = 512 };
 
 const char *vonk_fs_local_path(const char *name, vonk_error *err) {
     if (!*name) {
@@ -57,48 +61,83 @@ static uint64_t version_of(const struct stat *about) {
     return (uint64_t)about->st_mtim.tv_sec * 1000000000U + (uint64_t)about->st_mtim.tv_nsec;
 }
 
-static vonk_status add_file(vonk_file_list *list, const char *folder, const char *name, const struct stat *about,
-                            vonk_error *err) {
-    const char *slash = *folder ? "/" : "";
-    if (S_ISDIR(about->st_mode))
-        return vonk_error_set(err, VONK_EIO, "%s%s%s is a folder inside an input folder: name it, or use %s/*", folder,
-                              slash, name, folder);
-    if (!S_ISREG(about->st_mode))
-        return vonk_error_set(err, VONK_EIO, "%s%s%s is a %s, not a file: tasks must be able to read input again",
-                              folder, slash, name, S_ISFIFO(about->st_mode) ? "pipe" : "device or socket");
-    return vonk_file_list_add(
-        list, (vonk_file_info){join(folder, name), (uint64_t)about->st_size, .version = version_of(about)}, err);
+/* Files that have only a path so far. Looking at them is most of the time of a listing, so threads share that. */
+typedef struct {
+    vonk_file_info *at;
+    size_t len;
+    int folder_fd;     /* that they are all in, or AT_FDCWD */
+    bool *are_folders; /* NULL if none may be */
+} unseen_files;
+
+static vonk_status look_at_some(void *argument, size_t step, vonk_error *err) {
+    const unseen_files *files = argument;
+    for (size_t i = step * LOOKS_A_STEP; i < vonk_min((step + 1) * LOOKS_A_STEP, files->len); i++) {
+        vonk_file_info *file = &files->at[i];
+        const char *name = strrchr(file->path, '/') + 1;
+        struct stat about;
+        if (fstatat(files->folder_fd, files->folder_fd == AT_FDCWD ? file->path : name, &about, 0))
+            return vonk_error_errno(err, "cannot read %s", file->path);
+        file->bytes = (uint64_t)about.st_size;
+        file->version = version_of(&about);
+        if (S_ISREG(about.st_mode)) continue;
+        if (!S_ISDIR(about.st_mode))
+            return vonk_error_set(err, VONK_EIO, "%s is a %s, not a file: tasks must be able to read input again",
+                                  file->path, S_ISFIFO(about.st_mode) ? "pipe" : "device or socket");
+        if (!files->are_folders)
+            return vonk_error_set(err, VONK_EIO, "%s is a folder inside an input folder: name it, or use %.*s*",
+                                  file->path, (int)(name - file->path), file->path);
+        files->are_folders[i] = true;
+    }
+    return VONK_OK;
+}
+
+static vonk_status look_at(unseen_files files, vonk_error *err) {
+    return vonk_errands_run((files.len + LOOKS_A_STEP - 1) / LOOKS_A_STEP, look_at_some, &files, err);
 }
 
 static vonk_status add_folder(vonk_file_list *list, const char *path, vonk_error *err) {
     DIR *folder = opendir(path);
     if (!folder) return vonk_error_errno(err, "cannot list %s", path);
+    size_t first = list->len;
     vonk_status status = VONK_OK;
     while (!status) {
         errno = 0;
         const struct dirent *entry = readdir(folder);
         if (!entry && errno) status = vonk_error_errno(err, "cannot list %s", path);
         if (!entry) break;
-        if (vonk_fs_is_hidden(entry->d_name)) continue;
-        struct stat about;
-        if (fstatat(dirfd(folder), entry->d_name, &about, 0))
-            status = vonk_error_errno(err, "cannot read %s/%s", path, entry->d_name);
-        else
-            status = add_file(list, path, entry->d_name, &about, err);
+        if (!vonk_fs_is_hidden(entry->d_name))
+            status = vonk_file_list_add(list, (vonk_file_info){.path = join(path, entry->d_name)}, err);
     }
+    if (!status && list->len > first)
+        status = look_at((unseen_files){list->at + first, list->len - first, .folder_fd = dirfd(folder)}, err);
     closedir(folder);
     return status;
 }
 
-vonk_status vonk_fs_list(const char *path, vonk_file_list *list, vonk_error *err) {
-    struct stat about;
-    if (stat(path, &about)) return vonk_error_errno(err, "cannot read %s", path);
-    char *absolute = vonk_fs_absolute(path, err);
-    if (!absolute) return err->status;
-    vonk_status status =
-        S_ISDIR(about.st_mode) ? add_folder(list, absolute, err) : add_file(list, "", absolute, &about, err);
-    free(absolute);
+/* Adds each path as a file or a folder. */
+static vonk_status add_paths(vonk_file_list *list, const char *const *paths, size_t count, vonk_error *err) {
+    vonk_file_list named = {0};
+    bool *are_folders = calloc(count + 1, sizeof *are_folders);
+    if (!are_folders) return vonk_error_nomem(err);
+    vonk_status status = VONK_OK;
+    for (size_t i = 0; !status && i < count; i++) {
+        char *path = vonk_fs_absolute(paths[i], err);
+        status = path ? vonk_file_list_add(&named, (vonk_file_info){.path = path}, err) : err->status;
+    }
+    if (!status) status = look_at((unseen_files){named.at, named.len, AT_FDCWD, are_folders}, err);
+    for (size_t i = 0; !status && i < named.len; i++) {
+        status = are_folders[i] ? add_folder(list, named.at[i].path, err) : vonk_file_list_add(list, named.at[i], err);
+        if (!are_folders[i]) named.at[i].path = NULL;
+    }
+    vonk_file_list_free(&named);
+    free(are_folders);
     return status;
+}
+
+vonk_status vonk_fs_list(const char *path, vonk_file_list *list, vonk_error *err) {
+    /* Making it absolute would drop the slash that says that it must be a folder. */
+    if (access(path, F_OK)) return vonk_error_errno(err, "cannot read %s", path);
+    return add_paths(list, &path, 1, err);
 }
 
 /* Whether a wildcard, rather than the pattern's own first letter, matched a hidden name; or matched . or .. at all. */
@@ -127,11 +166,13 @@ vonk_status vonk_fs_list_matches(const char *pattern, vonk_file_list *list, bool
     vonk_status status = VONK_OK;
     if (outcome == GLOB_NOSPACE) status = vonk_error_nomem(err);
     if (outcome == GLOB_ABORTED) status = vonk_error_errno(err, "cannot list a folder of %s", pattern);
-    for (size_t i = 0; !outcome && !status && i < matches.gl_pathc; i++) {
-        if (hides(pattern, matches.gl_pathv[i])) continue;
-        *matched = true;
-        status = vonk_fs_list(matches.gl_pathv[i], list, err);
-    }
+    VONK_VEC(const char *) shown = {0};
+    for (size_t i = 0; !outcome && !status && i < matches.gl_pathc; i++)
+        if (!hides(pattern, matches.gl_pathv[i]) && !vonk_vec_push(&shown, matches.gl_pathv[i]))
+            status = vonk_error_nomem(err);
+    *matched |= shown.len > 0;
+    if (!status) status = add_paths(list, shown.at, shown.len, err);
+    vonk_vec_free(&shown);
     globfree(&matches);
     return status;
 }

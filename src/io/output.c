@@ -75,15 +75,21 @@ static bool copy_string(char *copy, size_t room, vonk_str text) {
     return true;
 }
 
+vonk_part_name vonk_output_part_name(const vonk_output *output, size_t partition) {
+    vonk_part_name name;
+    (void)snprintf(name.text, sizeof name.text, "%s%05zu%s", prefix_of(output), partition,
+                   vonk_compression_extension(output->compression));
+    return name;
+}
+
 static vonk_status accept_part(vonk_output *output, size_t partition, vonk_str receipt, vonk_error *err) {
-    char written[48], name[48];
-    size_t prefix = (size_t)snprintf(name, sizeof name, "%zu-", partition);
-    if (!copy_string(written, sizeof written, receipt) || strncmp(written, name, prefix) != 0 || strchr(written, '/'))
+    char spare[VONK_PART_NAME_BYTES], start[VONK_PART_NAME_BYTES];
+    size_t len = (size_t)snprintf(start, sizeof start, "%zu-", partition);
+    if (!copy_string(spare, sizeof spare, receipt) || strncmp(spare, start, len) != 0 || strchr(spare, '/'))
         return vonk_error_set(err, VONK_ECORRUPT, "cannot write %s: the receipt of part %zu is damaged",
                               output->staging.target, partition);
-    (void)snprintf(name, sizeof name, "%s%05zu%s", prefix_of(output), partition,
-                   vonk_compression_extension(output->compression));
-    return vonk_staging_accept(&output->staging, written, name, err);
+    return vonk_staging_accept(&output->staging, spare[len] ? spare : NULL,
+                               vonk_output_part_name(output, partition).text, err);
 }
 
 static vonk_status commit_locally(vonk_output *output, const vonk_str *receipts, size_t count, vonk_error *err) {

@@ -1,4 +1,5 @@
 /* A task's side of the staging folder. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -8,21 +9,20 @@
 
 enum { WRITE_BACK_BYTES = 4 << 20 };
 
-typedef struct {
-    char text[PATH_MAX + NAME_MAX];
-} staged_path;
-
-static staged_path path_of(const vonk_staging *staging, const char *name) {
-    staged_path path;
-    (void)snprintf(path.text, sizeof path.text, "%s/%s/%s", staging->folder, staging->run, name);
-    return path;
+static int create(const vonk_staging *staging, const char *suffix, const char *name) {
+    char path[PATH_MAX + NAME_MAX];
+    (void)snprintf(path, sizeof path, "%s/%s%s/%s", staging->folder, staging->run, suffix, name);
+    return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
-vonk_status vonk_staged_create(vonk_staged_file *file, const vonk_staging *staging, const char *name, vonk_error *err) {
-    int fd = open(path_of(staging, name).text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+vonk_status vonk_staged_create(vonk_staged_file *file, const vonk_staging *staging, const char *name, const char *spare,
+                               vonk_error *err) {
+    int fd = create(staging, "", name);
+    bool is_spare = fd < 0 && errno == EEXIST;
+    if (is_spare) fd = create(staging, VONK_SPARE_SUFFIX, spare);
     if (fd < 0)
         return vonk_error_errno(err, "cannot write %s: creating a part in %s", staging->target, staging->folder);
-    *file = (vonk_staged_file){.staging = staging, .fd = fd};
+    *file = (vonk_staged_file){staging, fd, .is_spare = is_spare};
     return VONK_OK;
 }
 
@@ -45,9 +45,9 @@ vonk_status vonk_staged_finish(vonk_staged_file *file, vonk_error *err) {
     return close(file->fd) ? vonk_error_errno(err, "cannot write %s", staging->target) : VONK_OK;
 }
 
-void vonk_staged_discard(vonk_staged_file *file, const char *name) {
+void vonk_staged_discard(vonk_staged_file *file) {
     if (!file->staging) return;
+    (void)!ftruncate(file->fd, 0); /* only to free the space */
     close(file->fd);
-    unlink(path_of(file->staging, name).text);
     file->staging = NULL;
 }

@@ -144,7 +144,9 @@ vonk_status vonk_staging_create(vonk_staging *staging, const char *target, vonk_
     if (status) return status;
 
     if (vonk_staging_name_run(staging, err)) return err->status;
-    if (mkdirat(staging->folder_fd, staging->run, 0777) || mkdirat(staging->folder_fd, "ready", 0777))
+    char spares[NAME_MAX];
+    stpcpy(stpcpy(spares, staging->run), VONK_SPARE_SUFFIX);
+    if (mkdirat(staging->folder_fd, staging->run, 0777) || mkdirat(staging->folder_fd, spares, 0777))
         return cannot_write(staging, err);
     return VONK_OK;
 }
@@ -167,14 +169,17 @@ void vonk_staging_remove(vonk_staging *staging) {
     staging->existing_len = SIZE_MAX;
 }
 
-vonk_status vonk_staging_accept(vonk_staging *staging, const char *written, const char *name, vonk_error *err) {
-    char from[2 * NAME_MAX], to[2 * NAME_MAX];
-    (void)snprintf(from, sizeof from, "%s/%s", staging->run, written);
-    (void)snprintf(to, sizeof to, "%s/%s", staging->in_place ? ".." : "ready", name);
+/* Where the accepted parts gather, from the staging folder. */
+static const char *home_of(const vonk_staging *staging) { return staging->in_place ? ".." : staging->run; }
+
+vonk_status vonk_staging_accept(vonk_staging *staging, const char *spare, const char *name, vonk_error *err) {
+    char from[NAME_MAX], to[NAME_MAX];
+    (void)snprintf(from, sizeof from, "%s%s/%s", staging->run, spare ? VONK_SPARE_SUFFIX : "", spare ? spare : name);
+    (void)snprintf(to, sizeof to, "%s/%s", home_of(staging), name);
+    int fd = staging->folder_fd;
     /* A mixture of old and new parts must not look whole. */
-    if (staging->in_place && unlinkat(staging->folder_fd, "../_SUCCESS", 0) && errno != ENOENT)
-        return cannot_write(staging, err);
-    if (!renameat(staging->folder_fd, from, staging->folder_fd, to)) return VONK_OK;
+    if (staging->in_place && unlinkat(fd, "../_SUCCESS", 0) && errno != ENOENT) return cannot_write(staging, err);
+    if (!(strcmp(from, to) != 0 ? renameat(fd, from, fd, to) : faccessat(fd, to, F_OK, 0))) return VONK_OK;
     return vonk_error_errno(err, "cannot write %s: what a task wrote as %s is not in %s", staging->target, name,
                             staging->folder);
 }
@@ -188,25 +193,26 @@ static int sync_folder(int parent_fd, const char *name) {
 }
 
 static int rename_without_replacing(const vonk_staging *staging) {
-    if (!renameat2(staging->folder_fd, "ready", AT_FDCWD, staging->target, RENAME_NOREPLACE)) return 0;
+    if (!renameat2(staging->folder_fd, staging->run, AT_FDCWD, staging->target, RENAME_NOREPLACE)) return 0;
     if (errno != EINVAL && errno != ENOSYS && errno != EOPNOTSUPP) return -1;
     /* NFS and Lustre lack the flag. The lock keeps other saves out, and a plain rename of a folder can replace nothing
      * but an empty folder that was made after this look. */
-    if (!vonk_fs_exists(staging->target)) return renameat(staging->folder_fd, "ready", AT_FDCWD, staging->target);
+    if (!vonk_fs_exists(staging->target)) return renameat(staging->folder_fd, staging->run, AT_FDCWD, staging->target);
     errno = EEXIST;
     return -1;
 }
 
 vonk_status vonk_staging_publish(vonk_staging *staging, vonk_error *err) {
-    int fd = openat(staging->folder_fd, staging->in_place ? "../_SUCCESS" : "ready/_SUCCESS",
-                    O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (fd < 0 || close(fd) || (staging->sync && sync_folder(staging->folder_fd, staging->in_place ? ".." : "ready")))
+    char success[NAME_MAX];
+    stpcpy(stpcpy(success, home_of(staging)), "/_SUCCESS");
+    int fd = openat(staging->folder_fd, success, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (fd < 0 || close(fd) || (staging->sync && sync_folder(staging->folder_fd, home_of(staging))))
         return cannot_write(staging, err);
     if (staging->in_place) return VONK_OK;
     if (rename_without_replacing(staging))
         return errno == EEXIST || errno == ENOTEMPTY ? already_exists(staging, err) : cannot_write(staging, err);
     if (!staging->sync || !sync_folder(staging->folder_fd, "..")) return VONK_OK;
     vonk_status status = cannot_write(staging, err);
-    (void)renameat(AT_FDCWD, staging->target, staging->folder_fd, "ready"); /* a save that fails leaves nothing */
+    (void)renameat(AT_FDCWD, staging->target, staging->folder_fd, staging->run); /* a save that fails leaves nothing */
     return status;
 }

@@ -51,9 +51,10 @@ vonk_status vonk_stream_fill(vonk_stream *stream, size_t len, vonk_error *err) {
         stream->consumed = 0;
     }
     /* Room for a read and a typical leftover, or for all that is asked: either way it seldom has to grow. */
-    size_t room = vonk_max(len + stream->read_bytes, stream->read_bytes + stream->read_bytes / 16);
-    room = vonk_min(room, stream->end - stream->next);
-    vonk_status status = buffer->len ? VONK_OK : vonk_buffer_reserve(buffer, stream->memory, room, err);
+    size_t room =
+        vonk_max(vonk_max(len, buffer->len) + stream->read_bytes, stream->read_bytes + stream->read_bytes / 16);
+    room = vonk_min(room - buffer->len, stream->end - stream->next) + buffer->len;
+    vonk_status status = vonk_buffer_reserve(buffer, stream->memory, buffer->len ? vonk_min(room, len) : room, err);
     while (!status && !stream->ended && buffer->len < len) status = read_on(stream, err);
     return status;
 }

@@ -7,13 +7,15 @@
 #include "io/reader.h"
 #include "record/text.h"
 
-enum { PROBE_BYTES = 8192, FIRST_PROBE_BYTES = 256 };
+enum { PROBE_BYTES = 32768, FIRST_PROBE_BYTES = 256 };
 
 /* The first place in `text`, from `first` on, that follows a line end; or SIZE_MAX. */
 static size_t after_line_end(vonk_str text, size_t first) {
-    for (size_t at = first; at < text.len; at++)
-        if (text.at[at - 1] == '\n' || (text.at[at - 1] == '\r' && text.at[at] != '\n')) return at;
-    return SIZE_MAX;
+    const char *from = text.at + first - 1, *last = text.at + text.len - 1;
+    const char *lf = memchr(from, '\n', (size_t)(last - from));
+    const char *cr = memchr(from, '\r', (size_t)((lf ? lf : last) - from));
+    const char *end = cr && cr[1] != '\n' ? cr : lf;
+    return end ? (size_t)(end - text.at) + 1 : SIZE_MAX;
 }
 
 /* The same for a delimiter. In "aaaa", which "aa" ends a record depends on all that came before; but a match that no
@@ -89,6 +91,15 @@ static size_t cut_at_bytes(vonk_reader *reader, vonk_str rest, vonk_str delimite
     return count;
 }
 
+/* How much to have buffered when `rest` holds no whole record. Once past the split's own end, all that is left is one
+ * record; saying so spares a long one the copies of a growing buffer. */
+static size_t wanted_bytes(const vonk_reader *reader, vonk_str rest) {
+    const vonk_stream *stream = &reader->stream;
+    bool is_last =
+        !stream->unpacker && reader->config.input->config.delimiter.len <= 1 && stream->next >= reader->split->end;
+    return is_last ? vonk_min(rest.len + (stream->end - stream->next), VONK_MAX_INPUT_RECORD_BYTES + 2) : rest.len + 1;
+}
+
 static vonk_status read_some(vonk_reader *reader, size_t most, vonk_error *err) {
     vonk_stream *stream = &reader->stream;
     vonk_str delimiter = reader->config.input->config.delimiter;
@@ -108,7 +119,8 @@ static vonk_status read_some(vonk_reader *reader, size_t most, vonk_error *err) 
             return VONK_OK;
         }
         reader->searched = rest.len - vonk_min(rest.len, vonk_max(delimiter.len, 1));
-        if (vonk_reader_check_length(reader, reader->searched, err) || vonk_stream_fill(stream, rest.len + 1, err))
+        if (vonk_reader_check_length(reader, reader->searched, err) ||
+            vonk_stream_fill(stream, wanted_bytes(reader, rest), err))
             return err->status;
     }
 }

@@ -20,6 +20,11 @@ struct vonk_output {
 };
 
 typedef struct {
+    char text[VONK_PART_NAME_BYTES];
+} vonk_part_name;
+vonk_part_name vonk_output_part_name(const vonk_output *output, size_t partition);
+
+typedef struct {
     const vonk_output *output;
     const vonk_schema *schema;
     vonk_memory *memory;
@@ -33,8 +38,9 @@ typedef struct {
 typedef struct {
     vonk_print_sink sink; /* first, so that draining it finds the writer */
     vonk_writer_config config;
-    vonk_error *err; /* failure is sticky: once its status is set, nothing more is written */
-    char name[40];   /* of the file in the staging folder */
+    vonk_error *err;                    /* failure is sticky: once its status is set, nothing more is written */
+    char receipt[VONK_PART_NAME_BYTES]; /* PARTITION-TASK, which names a spare; or PARTITION- if the run took the part's
+                                           name */
     vonk_staged_file file;
     vonk_s3_upload *upload; /* in place of those two */
     uint64_t bytes;         /* of the part so far */
@@ -55,7 +61,7 @@ vonk_status vonk_writer_add(vonk_writer *writer, const vonk_batch *batch);
 vonk_status vonk_writer_finish(vonk_writer *writer);
 /* Once it has finished, this may be committed. Valid until it is closed. */
 vonk_str vonk_writer_receipt(const vonk_writer *writer);
-/* An unfinished part is removed. */
+/* An unfinished part is dropped. */
 void vonk_writer_close(vonk_writer *writer);
 
 /* For the formats: adds to the part. */

@@ -130,6 +130,24 @@ static void small_files_share_partitions(void **state) {
     assert_in_range(the.partitions, 8, 9);
 }
 
+static void a_large_folder_is_looked_at_in_parallel(void **state) {
+    (void)state;
+    vonk_wire_out wanted = {0};
+    put_named("d/");
+    for (int i = 0; i < 1100; i++) {
+        char name[24];
+        vonk_wire_put_raw(&wanted, name, (size_t)snprintf(name, sizeof name, "d/%04d-%.*s", i, i % 7, "abcdefg"));
+        vonk_wire_put_raw(&wanted, "|", 1);
+        put_named(name);
+    }
+    vonk_wire_put_raw(&wanted, "", 1);
+    assert_lists("d", wanted.at);
+    assert_lists("d/*", wanted.at);
+    assert_false(symlink("nowhere", "d/link"));
+    assert_refused("d", VONK_EIO, "d/link: No such file");
+    free(wanted.at);
+}
+
 static void checkpoints_keep_their_parts(void **state) {
     (void)state;
     put_named("part-99999;part-100000;part-10001");
@@ -145,6 +163,7 @@ int main(void) {
         FILE_TEST(a_named_count_follows_hadoops_rule),
         FILE_TEST(the_default_follows_size_and_cores),
         FILE_TEST(small_files_share_partitions),
+        FILE_TEST(a_large_folder_is_looked_at_in_parallel),
         FILE_TEST(checkpoints_keep_their_parts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

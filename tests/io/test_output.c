@@ -79,6 +79,44 @@ static void only_accepted_runs_appear(void **state) {
     assert_int_equal(count_dir_entries("."), 1);
 }
 
+/* Whichever of two overlapping runs wins, the other may go on writing, and fail, after the commit. */
+static void a_late_run_cannot_touch_the_output(void **state) {
+    (void)state;
+    for (size_t winner = 0; winner < 2; winner++) {
+        vonk_output *output = vonk_output_set_up(&out, &the.err);
+        vonk_writer runs[2];
+        for (size_t i = 0; i < 2; i++) {
+            vonk_writer_config config = {output, schema_of(VONK_TYPE(int64_t)), the.memory, 1, .task_id = (int64_t)i};
+            assert_false(vonk_writer_open(&runs[i], &config, &the.err));
+        }
+        vonk_batch one = {(const char *)numbers, sizeof *numbers, 1}, all = {one.at, sizeof *numbers, 4};
+        assert_false(vonk_writer_add(&runs[winner], &one) || vonk_writer_finish(&runs[winner]));
+        vonk_str accepted = vonk_writer_receipt(&runs[winner]);
+        assert_false(vonk_output_commit(output, &accepted, 1, &the.err));
+        assert_false(vonk_writer_add(&runs[!winner], &all));
+        for (size_t i = 0; i < 2; i++) vonk_writer_close(&runs[i]);
+        vonk_output_free(output);
+        assert_reads((vonk_input_config){.path = "out"}, BYTES("1|"));
+        assert_int_equal(count_dir_entries("out"), 2);
+        remove_temp_dir(strdup("out"));
+    }
+}
+
+static void overwriting_replaces_parts_and_keeps_the_rest(void **state) {
+    (void)state;
+    vonk_output_config again = {.path = "out", .overwrites = true};
+    assert_false(save(again, NUMBERS(0, 2), 2));
+    vonk_output_free(vonk_output_set_up(&again, &the.err));
+    assert_reads((vonk_input_config){.path = "out,out/_SUCCESS"}, BYTES("1|2|"));
+    assert_false(save(again, NUMBERS(2, 1), 1));
+    again.reducer_names = true;
+    assert_false(save(again, NUMBERS(3, 1), 1));
+    assert_reads((vonk_input_config){.path = "out/part-0000?,out/part-r-00000,out/_SUCCESS"}, BYTES("3|2|4|"));
+    assert_int_equal(count_dir_entries("out"), 4);
+    again.path = "out/part-00000";
+    assert_failed(save(again, NUMBERS(0, 1), 1), VONK_EIO, "Not a directory");
+}
+
 static void an_existing_path_is_refused_untouched(void **state) {
     (void)state;
     put_file("file", BYTES("mine"));
@@ -219,6 +257,8 @@ static void every_call_may_fail(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         FILE_TEST(only_accepted_runs_appear),
+        FILE_TEST(a_late_run_cannot_touch_the_output),
+        FILE_TEST(overwriting_replaces_parts_and_keeps_the_rest),
         FILE_TEST(an_existing_path_is_refused_untouched),
         FILE_TEST(so_is_one_that_appears_during_the_save),
         FILE_TEST(a_live_save_is_left_alone),

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "base/util.h"
+#include "io/errand.h"
 #include "io/s3/folders.h"
 #include "io/s3/pages.h"
 #include "io/s3/save.h"
@@ -129,13 +130,13 @@ vonk_status vonk_s3_commit(const vonk_s3_save *save, const vonk_str *receipts, v
     if (vonk_s3_check_target(save, err) ||
         (save->overwrites && vonk_s3_delete((vonk_s3_client){.config = &save->config}, success, NULL, err)))
         return err->status;
-    vonk_status status = vonk_s3_for_each(save->parts, complete_part, &self, err);
+    vonk_status status = vonk_errands_run(save->parts, complete_part, &self, err);
     if (!status && !write_success(save, success, err)) return VONK_OK;
     if (save->overwrites) return err->status;
 
     /* _SUCCESS goes first, in case it was written after all. */
     vonk_error cause;
-    if ((!status && withdraw(&self, success, &cause)) || vonk_s3_for_each(self.begun, withdraw_part, &self, &cause))
+    if ((!status && withdraw(&self, success, &cause)) || vonk_errands_run(self.begun, withdraw_part, &self, &cause))
         vonk_error_set(err, err->status, "%s; some parts may be left: %s", err->message, cause.message);
     return err->status;
 }
@@ -161,7 +162,7 @@ static vonk_status abort_upload(void *argument, size_t index, vonk_error *err) {
 static vonk_status sweep_prefix(sweeper self, const char *prefix, bool *found, vonk_error *err) {
     vonk_status status =
         vonk_s3_list_pages(self.client, &(vonk_s3_listing){VONK_S3_UPLOADS, prefix, note_upload, &self}, err);
-    if (!status) status = vonk_s3_for_each(self.uploads.len, abort_upload, &self, err);
+    if (!status) status = vonk_errands_run(self.uploads.len, abort_upload, &self, err);
     *found = self.uploads.len;
     vonk_file_list_free(&self.uploads);
     return status;
@@ -183,6 +184,6 @@ void vonk_s3_sweep(const vonk_s3_save *save) {
     bool found = false;
     vonk_error cause;
     if (sweep_prefix(self, prefix, &found, &cause) ||
-        (!found && vonk_s3_for_each(save->parts, sweep_part, &self, &cause)))
+        (!found && vonk_errands_run(save->parts, sweep_part, &self, &cause)))
         vonk_log(VONK_LOG_WARN, "unfinished uploads may be left in %s: %s", save->target, cause.message);
 }

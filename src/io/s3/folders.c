@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "io/errand.h"
 #include "io/s3/pages.h"
 
 typedef struct {
@@ -175,7 +176,7 @@ vonk_status vonk_s3_list_tree(vonk_s3_client client, const char *dir, vonk_file_
 vonk_status vonk_s3_remove_tree(vonk_s3_client client, const char *dir, vonk_error *err) {
     vonk_file_list keys = {0};
     vonk_status status = vonk_s3_list_tree(client, dir, &keys, err);
-    if (!status) status = vonk_s3_for_each(keys.len, delete_listed, &(finder){.client = client, .list = &keys}, err);
+    if (!status) status = vonk_errands_run(keys.len, delete_listed, &(finder){.client = client, .list = &keys}, err);
     vonk_file_list_free(&keys);
     return status;
 }

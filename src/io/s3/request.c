@@ -7,7 +7,7 @@
 #include "base/thread.h"
 #include "base/util.h"
 
-enum { FIRST_WAIT_MS = 50, MOST_WAIT_MS = 10000, MOST_AT_ONCE = 16, STEP_STACK_BYTES = 1 << 20 };
+enum { FIRST_WAIT_MS = 50, MOST_WAIT_MS = 10000 };
 
 static bool is_among(const char *code, const char *words) {
     char spaced[64];
@@ -88,34 +88,4 @@ vonk_status vonk_s3_call(const vonk_s3_request *request, vonk_s3_reply *reply, v
         if (answered && !vonk_s3_judge(request, reply, &cause)) return VONK_OK;
     } while (vonk_s3_try_again(request->client, reply, ++failures, &cause));
     return (*err = cause).status;
-}
-
-typedef struct {
-    size_t count;
-    vonk_s3_step step;
-    void *argument;
-    atomic_size_t next;
-    atomic_bool failed;
-    vonk_error *err;
-} shared_steps;
-
-static void *take_steps(void *argument) {
-    shared_steps *steps = argument;
-    vonk_error error;
-    for (size_t i; !steps->failed && (i = steps->next++) < steps->count;)
-        if (steps->step(steps->argument, i, &error) && !atomic_exchange(&steps->failed, true)) *steps->err = error;
-    return NULL;
-}
-
-vonk_status vonk_s3_for_each(size_t count, vonk_s3_step step, void *argument, vonk_error *err) {
-    shared_steps steps = {.count = count, .step = step, .argument = argument, .err = err};
-    pthread_t helpers[MOST_AT_ONCE];
-    size_t started = 0;
-    vonk_error ignored; /* fewer threads are only slower */
-    while (started + 1 < vonk_min(count, MOST_AT_ONCE) &&
-           !vonk_thread_start(&helpers[started], STEP_STACK_BYTES, take_steps, &steps, &ignored))
-        started++;
-    take_steps(&steps);
-    while (started) pthread_join(helpers[--started], NULL);
-    return steps.failed ? err->status : VONK_OK;
 }

@@ -12,8 +12,4 @@ vonk_status vonk_s3_judge(const vonk_s3_request *request, vonk_s3_reply *reply, 
 /* After `failures` in a row, the last with this reply and `cause`: backs off and is true, or completes `cause`. */
 bool vonk_s3_try_again(vonk_s3_client client, const vonk_s3_reply *reply, int64_t failures, vonk_error *cause);
 
-/* Calls `step` for each index below `count`, several at a time, to hide the round trips. It stops at a failure. */
-typedef vonk_status (*vonk_s3_step)(void *argument, size_t index, vonk_error *err);
-vonk_status vonk_s3_for_each(size_t count, vonk_s3_step step, void *argument, vonk_error *err);
-
 #endif
