@@ -41,6 +41,7 @@ static vonk_node *build_inline(vonk_py_build *build, PyObject *slices, size_t si
         if (!add_slice(b, node, sink, PyTuple_GET_ITEM(slices, i))) vonk_py_build_raised(build);
         node->inline_ends[i] = node->inline_data.len;
     }
+    if (!vonk_build_failed(b)) vonk_buffer_shelve(&node->inline_data, b->graph->memory, &b->error);
     node->bytes_hint = vonk_max(size_hint, node->inline_data.len);
     free(sink->bytes.at);
     free(sink);

@@ -23,6 +23,17 @@ vonk_status vonk_buffer_append(vonk_buffer *buffer, vonk_memory *memory, const v
     return VONK_OK;
 }
 
+vonk_status vonk_buffer_shelve(vonk_buffer *buffer, vonk_memory *memory, vonk_error *err) {
+    size_t len = buffer->len;
+    if (!len || len >= VONK_MAPPABLE_BYTES) return VONK_OK;
+    char *kept = vonk_memory_alloc_lasting(memory, len, err);
+    if (!kept) return err->status;
+    memcpy(kept, buffer->at, len);
+    vonk_memory_free(buffer->at);
+    *buffer = (vonk_buffer){kept, len, len};
+    return VONK_OK;
+}
+
 void vonk_buffer_free(vonk_buffer *buffer) {
     vonk_memory_free(buffer->at);
     *buffer = (vonk_buffer){0};

@@ -19,6 +19,8 @@ static inline vonk_status vonk_buffer_reserve(vonk_buffer *buffer, vonk_memory *
 
 vonk_status vonk_buffer_append(vonk_buffer *buffer, vonk_memory *memory, const void *bytes, size_t len,
                                vonk_error *err);
+/* For a finished buffer that is kept for long: moves a small one to room from vonk_memory_alloc_lasting. */
+vonk_status vonk_buffer_shelve(vonk_buffer *buffer, vonk_memory *memory, vonk_error *err);
 void vonk_buffer_free(vonk_buffer *buffer);
 
 #endif

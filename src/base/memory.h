@@ -9,6 +9,8 @@
 
 /* Every allocation may be read and written this far past its end, so that wide loads and stores need no tail case. */
 enum { VONK_PADDING = 64 };
+/* From this size on, an allocation can be mapped from a spill file of its own. */
+enum { VONK_MAPPABLE_BYTES = 256 << 10 };
 
 typedef struct vonk_memory vonk_memory;
 
@@ -27,6 +29,9 @@ void vonk_memory_destroy(vonk_memory *memory);
  * Never call it with a lock held that the spiller takes. */
 void *vonk_memory_alloc(vonk_memory *memory, size_t bytes, vonk_error *err);
 void vonk_memory_free(void *allocation);
+/* For what is kept for long and cannot be spilled later: past the budget, even a small request is mapped
+ * from a spill file, which it shares with others. */
+void *vonk_memory_alloc_lasting(vonk_memory *memory, size_t bytes, vonk_error *err);
 /* Whether it is mapped from a spill file, and so outside the budget. */
 bool vonk_memory_is_mapped(const void *allocation);
 

@@ -35,7 +35,7 @@ static vonk_node *add_inline(vonk_builder *b, vonk_span span, int32_t partitions
         node->inline_ends[i] = node->inline_data.len;
         first = end;
     }
-    return vonk_build_failed(b) ? NULL : node;
+    return vonk_build_failed(b) || vonk_buffer_shelve(&node->inline_data, b->graph->memory, &b->error) ? NULL : node;
 }
 
 vonk_node *vonk_build_inline(vonk_builder *b, vonk_span span, int64_t partitions) {

@@ -54,6 +54,26 @@ static void extents_give_the_first_range_that_fits(void **state) {
     vonk_vec_free(&extents.gaps);
 }
 
+static void small_lasting_allocations_share_a_file_past_the_budget(void **state) {
+    (void)state;
+    char *dir = make_temp_dir(), *held[300];
+    vonk_memory *memory = vonk_memory_create(&(vonk_memory_config){VONK_MIB, dir, false});
+    vonk_error error;
+    for (size_t i = 0; i < VONK_LENGTH(held); i++) {
+        assert_non_null(held[i] = vonk_memory_alloc_lasting(memory, i * 500, &error));
+        assert_int_equal((uintptr_t)held[i] % 16, 0);
+        memset(held[i], (int)i, i * 500 + VONK_PADDING);
+    }
+    assert_true(vonk_memory_used(memory) < VONK_MIB + 8 * VONK_KIB);
+    for (size_t i = 0; i < VONK_LENGTH(held); i++) {
+        assert_true(held[i][0] == (char)i && held[i][i * 500] == (char)i);
+        vonk_memory_free(held[i]);
+    }
+    assert_int_equal(vonk_memory_used(memory), 0);
+    vonk_memory_destroy(memory);
+    remove_temp_dir(dir);
+}
+
 static void what_does_not_fit_the_budget_is_mapped_from_a_file(void **state) {
     (void)state;
     char *dir = make_temp_dir();
@@ -124,6 +144,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(idmap_agrees_with_an_array),
         cmocka_unit_test(extents_give_the_first_range_that_fits),
+        cmocka_unit_test(small_lasting_allocations_share_a_file_past_the_budget),
         cmocka_unit_test(what_does_not_fit_the_budget_is_mapped_from_a_file),
         cmocka_unit_test(arena_allocations_are_aligned_and_apart),
         cmocka_unit_test(the_wire_reads_back_and_notices_every_cut),

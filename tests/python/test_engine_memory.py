@@ -36,6 +36,15 @@ def test_wide_operators_spill_under_a_small_budget(start: Start) -> None:
     assert list(ordered.toLocalIterator()) == sorted(f"key {x % 50_000}" for x in range(count))
 
 
+def test_many_small_collections_stay_within_the_budget(start: Start) -> None:
+    sc, measure = start({"vonk.memory": "16m"}), private_bytes()
+    before = measure()
+    pieces = [sc.parallelize([(i, "x" * 100_000)], 1) for i in range(800)]
+    assert measure() - before < 24 << 20  # all of them would be 80 MB
+    del pieces[::2]
+    assert sc.union(pieces).mapValues(len).collect() == [(i, 100_000) for i in range(1, 800, 2)]
+
+
 def test_growing_accumulators_are_flushed(start: Start) -> None:
     sc, measure = start({"vonk.memory": "32m"}, "local[1]"), private_bytes()
     peak = sc.accumulator(0)
