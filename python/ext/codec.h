@@ -35,6 +35,8 @@ static inline bool vonk_py_put_int(vonk_py_out *out, int64_t number) {
 bool vonk_py_encode(vonk_py_out *out, PyObject *value);
 
 PyObject *vonk_py_decode(vonk_str bytes);
+/* Raises, and returns NULL. */
+PyObject *vonk_py_damaged(void);
 /* From bytes that are known to be ASCII. */
 PyObject *vonk_py_ascii(vonk_str text);
 /* A deep copy. */

@@ -1,12 +1,13 @@
 #include "codec.h"
 
+#include "arrays.h"
 #include "dates.h"
 #include "group.h"
 #include "shapes.h"
 
 static PyObject *read_value(vonk_str *in, size_t depth);
 
-static PyObject *damaged(void) { return vonk_py_raise_kind("corrupt", "a stored Python value is damaged"); }
+PyObject *vonk_py_damaged(void) { return vonk_py_raise_kind("corrupt", "a stored Python value is damaged"); }
 
 PyObject *vonk_py_ascii(vonk_str text) {
     if (text.len == 1) return PyUnicode_FromOrdinal((uint8_t)*text.at);
@@ -65,7 +66,7 @@ static PyObject *read_set(vonk_py_head head, vonk_str *in, size_t depth) {
 }
 
 static PyObject *read_container(vonk_py_head head, vonk_str *in, size_t depth) {
-    if (depth > 2 * (size_t)VONK_PY_MAX_DEPTH) return damaged();
+    if (depth > 2 * (size_t)VONK_PY_MAX_DEPTH) return vonk_py_damaged();
     Py_ssize_t count = (Py_ssize_t)head.count;
     switch (head.kind) {
     case VONK_PY_TUPLE: return vonk_py_settle(fill(PyTuple_New(count), in, depth));
@@ -99,8 +100,9 @@ static PyObject *read_value(vonk_str *in, size_t depth) {
     case VONK_PY_BYTES: return vonk_py_bytes(head.bytes);
     case VONK_PY_DATE:
     case VONK_PY_DATETIME: return vonk_py_date_of(head);
+    case VONK_PY_ARRAY: return vonk_py_array_of(head.bytes);
     case VONK_PY_PICKLE: return read_pickle(head.bytes);
-    case VONK_PY_DAMAGED: return damaged();
+    case VONK_PY_DAMAGED: return vonk_py_damaged();
     default: return read_container(head, in, depth + 1);
     }
 }

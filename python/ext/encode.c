@@ -1,5 +1,6 @@
 #include "codec.h"
 
+#include "arrays.h"
 #include "base/idmap.h"
 #include "dates.h"
 #include "group.h"
@@ -147,47 +148,49 @@ static bool put_members(walk *w, vonk_py_tag tag, PyObject *members) {
     return put && !PyErr_Occurred() && unchanged(done, count);
 }
 
+/* Sharing what cannot change matters only where it could multiply a value's size. */
+static bool may_put(walk *w, PyObject *value, bool unchanging) {
+    return (unchanging && w->depth <= 8) || is_first_visit(w, value);
+}
+
 static bool put_instance(walk *w, PyObject *value) {
+    bool is_array = false;
+    if (!vonk_py_put_array(w->out, value, &is_array)) return false;
+    if (is_array) return is_first_visit(w, value);
     vonk_py_shaped shaped;
     if (!vonk_py_shape_of(value, &shaped)) return false;
-    if (shaped.tag == VONK_PY_PICKLE) return put_pickle(w->out, value);
+    if (shaped.tag == VONK_PY_PICKLE) return may_put(w, value, PyTuple_Check(value)) && put_pickle(w->out, value);
     bool is_dict = PyDict_CheckExact(shaped.fields);
     size_t count = (size_t)(is_dict ? PyDict_GET_SIZE(shaped.fields) : Py_SIZE(shaped.fields));
-    bool put = vonk_py_put_head(w->out, shaped.tag, count) &&
+    bool put = may_put(w, value, shaped.unchanging) && vonk_py_put_head(w->out, shaped.tag, count) &&
                vonk_py_put_raw(w->out, (vonk_str){(const char *)&shaped.shape, sizeof shaped.shape}) &&
                (is_dict ? put_entries(w, shaped.fields, false) : put_items(w, shaped.fields));
     Py_DECREF(shaped.fields);
     return put;
 }
 
-/* Sharing what cannot change matters only where it could multiply a value's size. */
-static bool can_be_shared(const walk *w, PyObject *value) {
-    return !PyType_Check(value) && !PyLong_CheckExact(value) && (!PyTuple_Check(value) || w->depth > 8);
-}
-
-static bool put_tuple(walk *w, PyObject *tuple) {
-    return (!can_be_shared(w, tuple) || is_first_visit(w, tuple)) &&
-           vonk_py_put_head(w->out, VONK_PY_TUPLE, (size_t)Py_SIZE(tuple)) && put_items(w, tuple);
+static bool put_sequence(walk *w, vonk_py_tag tag, PyObject *items) {
+    return may_put(w, items, tag == VONK_PY_TUPLE) && vonk_py_put_head(w->out, tag, (size_t)Py_SIZE(items)) &&
+           put_items(w, items);
 }
 
 static bool put_compound(walk *w, PyObject *value) {
-    vonk_py_out *out = w->out;
-    if (can_be_shared(w, value) && !is_first_visit(w, value)) return false;
-    out->ambiguous = true;
-    if (PyList_CheckExact(value))
-        return vonk_py_put_head(out, VONK_PY_LIST, (size_t)Py_SIZE(value)) && put_items(w, value);
+    w->out->ambiguous = true;
+    if (PyList_CheckExact(value)) return put_sequence(w, VONK_PY_LIST, value);
     if (PyDict_CheckExact(value))
-        return vonk_py_put_head(out, VONK_PY_DICT, 2 * (size_t)PyDict_GET_SIZE(value)) && put_entries(w, value, true);
-    if (PyAnySet_CheckExact(value))
-        return put_members(w, PyFrozenSet_CheckExact(value) ? VONK_PY_FROZENSET : VONK_PY_SET, value);
-    if (PyObject_TypeCheck(value, &vonk_py_group_type)) return put_members(w, VONK_PY_GROUP, value);
+        return is_first_visit(w, value) && vonk_py_put_head(w->out, VONK_PY_DICT, 2 * (size_t)PyDict_GET_SIZE(value)) &&
+               put_entries(w, value, true);
+    if (PyFrozenSet_CheckExact(value)) return may_put(w, value, true) && put_members(w, VONK_PY_FROZENSET, value);
+    if (PySet_CheckExact(value)) return is_first_visit(w, value) && put_members(w, VONK_PY_SET, value);
+    if (PyObject_TypeCheck(value, &vonk_py_group_type))
+        return is_first_visit(w, value) && put_members(w, VONK_PY_GROUP, value);
     return put_instance(w, value);
 }
 
 /* Its callers take care of text and of ints that fit 64 bits. */
 static bool put_value(walk *w, PyObject *value) {
     vonk_py_out *out = w->out;
-    if (PyTuple_CheckExact(value)) return put_tuple(w, value);
+    if (PyTuple_CheckExact(value)) return put_sequence(w, VONK_PY_TUPLE, value);
     if (PyFloat_CheckExact(value)) return vonk_py_put_float(out, PyFloat_AS_DOUBLE(value));
     if (value == Py_None) return put_tag(out, VONK_PY_NONE);
     if (PyBytes_CheckExact(value)) return put_sized(out, VONK_PY_BYTES, vonk_py_view(value));

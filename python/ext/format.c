@@ -13,6 +13,7 @@ static vonk_py_head read_body(vonk_wire_in *in, vonk_py_tag tag) {
     case VONK_PY_BYTES:
     case VONK_PY_DATE:
     case VONK_PY_DATETIME:
+    case VONK_PY_ARRAY:
     case VONK_PY_PICKLE: head.bytes = vonk_wire_get_str(in); break;
     default:
         if (!vonk_py_has_items(tag)) return (vonk_py_head){.kind = VONK_PY_DAMAGED};

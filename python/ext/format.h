@@ -26,6 +26,7 @@ typedef enum {
     VONK_PY_FROZENSET,
     VONK_PY_GROUP,
     VONK_PY_OBJECT,
+    VONK_PY_ARRAY,
     VONK_PY_PICKLE,
     VONK_PY_FALSE,
     VONK_PY_STAMP, /* no value: 8 bytes of hash, in front of a key */

@@ -91,9 +91,10 @@ static bool take_apart(shape known, PyObject *instance, vonk_py_shaped *shaped) 
     Py_INCREF(known.names); /* the call may replace the entry */
     PyObject *fields = known.form == REMADE ? PyObject_CallOneArg(PyTuple_GET_ITEM(known.names, 0), instance)
                                             : slots_of(instance, known.names);
+    bool unchanging = known.form == CLASS || (known.form == REMADE && PyTuple_GET_ITEM(known.names, 2) == Py_True);
     Py_DECREF(known.names);
     if (!fields || !PyTuple_CheckExact(fields)) return vonk_py_done(fields);
-    *shaped = (vonk_py_shaped){VONK_PY_OBJECT, known.number, fields};
+    *shaped = (vonk_py_shaped){VONK_PY_OBJECT, known.number, fields, unchanging};
     return true;
 }
 
@@ -110,9 +111,9 @@ bool vonk_py_shape_of(PyObject *instance, vonk_py_shaped *shaped) {
     if (found && known->form >= REMADE)
         found = take_apart(*known, instance, shaped);
     else if (found && known->form == OBJECT)
-        *shaped = (vonk_py_shaped){VONK_PY_OBJECT, known->number, Py_XNewRef(dict)};
+        *shaped = (vonk_py_shaped){VONK_PY_OBJECT, known->number, Py_XNewRef(dict), false};
     else if (found && known->form != PICKLED)
-        *shaped = (vonk_py_shaped){VONK_PY_NAMED_TUPLE, known->number, Py_NewRef(instance)};
+        *shaped = (vonk_py_shaped){VONK_PY_NAMED_TUPLE, known->number, Py_NewRef(instance), true};
     Py_XDECREF(dict);
     return found;
 }
@@ -132,7 +133,7 @@ static PyObject *new_tuple(const shape *known, PyObject *fields) {
 }
 
 static PyObject *new_object(const shape *known, PyObject *fields) {
-    if (Py_SIZE(fields) != Py_SIZE(known->names)) return vonk_py_raise_kind("corrupt", "a stored object is damaged");
+    if (Py_SIZE(fields) != Py_SIZE(known->names)) return vonk_py_damaged();
     PyObject *nothing = PyTuple_New(0), *made = PyBaseObject_Type.tp_new((PyTypeObject *)known->class, nothing, NULL);
     Py_DECREF(nothing);
     for (Py_ssize_t i = 0; made && i < Py_SIZE(fields); i++)

@@ -10,6 +10,7 @@ typedef struct {
     vonk_py_tag tag; /* NAMED_TUPLE, OBJECT, or PICKLE if it is not plain */
     uint32_t shape;
     PyObject *fields; /* unless PICKLE: a new reference to a tuple, or to a dict whose values they are */
+    bool unchanging;  /* a copy will do wherever it is shared */
 } vonk_py_shaped;
 
 bool vonk_py_shape_of(PyObject *instance, vonk_py_shaped *shaped);

@@ -1,10 +1,11 @@
-"""Values that one call can make again from a few plain ones: enum members, Decimals, NumPy's arrays and the like.
+"""Values that one call can make again from a few plain ones: enum members, Decimals, large ints and the like.
 
 Pickling these one at a time is slow, as every pickle names their class and every load looks it up.
 """
 
 from __future__ import annotations
 
+import collections
 import copyreg
 import enum
 import functools
@@ -14,23 +15,19 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 _NEW = vars(copyreg)["__newobj__"]
+_BUILT_IN_C = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 
 
 class Way(NamedTuple):
     take: Callable[[Any], tuple[Any, ...] | None]  # None for an instance that must be pickled after all
     make: Callable[..., Any]
+    unchanging: bool = False  # so that one which a record holds twice may come back as two
 
 
 def _constructor_arguments(value: Any) -> tuple[Any, ...] | None:
     reduced = value.__reduce_ex__(pickle.HIGHEST_PROTOCOL)
-    return reduced[1] if len(reduced) == 2 and reduced[0] is type(value) else None
-
-
-def _array_parts(array: Any) -> tuple[Any, ...] | None:
-    dtype = array.dtype
-    if dtype.kind not in "biufc" or dtype.metadata or not array.flags.c_contiguous:
-        return None
-    return array.shape, dtype.str, array.tobytes()
+    is_all = len(reduced) == 2 or (len(reduced) == 3 and reduced[2] is None)
+    return reduced[1] if is_all and reduced[0] is type(value) else None
 
 
 def _reduction(value: Any) -> tuple[Any, ...] | None:
@@ -69,15 +66,33 @@ def _rebuilt(cls: Any, is_new: bool, arguments: Any, state: Any, items: Any, ent
 
 def _by_name(cls: Any) -> Way:
     members = dict(cls.__members__)
-    return Way(lambda member: (member._name_,) if member._name_ in members else None, members.__getitem__)
+    return Way(lambda member: (member._name_,) if member._name_ in members else None, members.__getitem__, True)
+
+
+def _by_constructor(cls: Any) -> Way:
+    is_hashed_by_value = cls.__hash__ not in (None, object.__hash__)
+    return Way(_constructor_arguments, cls, is_hashed_by_value and bool(cls.__flags__ & _BUILT_IN_C))
+
+
+def _counter(counts: dict[Any, int]) -> Any:
+    made = collections.Counter.__new__(collections.Counter)
+    dict.update(made, counts)
+    return made
+
+
+def _zone_key(zone: Any) -> tuple[Any, ...] | None:
+    key, is_cached = zone.__reduce__()[1]
+    return (key,) if is_cached else None
 
 
 WAYS: dict[str, Callable[[Any], Way]] = {
-    "digits": lambda _: Way(lambda number: (hex(number),), lambda digits: int(digits, 16)),
+    "builtins.int": lambda _: Way(lambda number: (hex(number),), lambda digits: int(digits, 16), True),
+    "collections.Counter": lambda _: Way(lambda counts: (dict(counts),), _counter),
+    "collections.defaultdict": lambda cls: Way(lambda entries: (entries.default_factory, dict(entries)), cls),
+    "zoneinfo.ZoneInfo": lambda cls: Way(_zone_key, cls, True),
     "name": _by_name,
-    "array": lambda cls: Way(_array_parts, lambda shape, dtype, data: cls(shape, dtype, bytearray(data))),
-    "item": lambda cls: Way(lambda number: (number.item(),), cls),
-    "constructor": lambda cls: Way(_constructor_arguments, cls),
+    "item": lambda cls: Way(lambda scalar: (scalar.item(),), cls, True),
+    "constructor": _by_constructor,
     "reduction": lambda cls: Way(_reduction, functools.partial(_rebuilt, cls)),
 }
 
@@ -85,15 +100,13 @@ WAYS: dict[str, Callable[[Any], Way]] = {
 def choose(value: Any) -> str | None:
     """The way to try for the values of its class."""
     cls, numpy = type(value), sys.modules.get("numpy")
-    if cls is int:
-        return "digits"
+    if (full_name := f"{cls.__module__}.{cls.__qualname__}") in WAYS:
+        return full_name
     if issubclass(cls, enum.Enum):
         return "name"
-    if numpy and cls is numpy.ndarray:
-        return "array"
     try:
         if numpy and cls.__module__ == "numpy" and issubclass(cls, numpy.generic):
-            return "item" if numpy.dtype(cls).char in "?bhilqBHILQfd" else None
+            return "item" if numpy.dtype(cls).char in "?bhilqBHILQefdSU" else None
         if _constructor_arguments(value) is not None:
             return "constructor"
         return "reduction" if _reduction(value) else None

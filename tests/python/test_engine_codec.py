@@ -2,6 +2,8 @@
 
 import collections
 import copy
+import datetime
+import decimal
 import gc
 import itertools
 import random
@@ -48,6 +50,16 @@ def test_sharing_and_cycles_inside_a_record_are_kept() -> None:
     shared.append(shared)
     back = copied(shared)
     assert back[0] is back
+
+
+def test_what_cannot_change_is_not_pickled_for_being_shared() -> None:
+    noon = datetime.datetime(2020, 1, 1, 12, tzinfo=datetime.timezone.utc)
+    for part in noon, values.Suit.RED, decimal.Decimal(1), frozenset("a"), 3**99, int:
+        assert copied([part, part]) == [part, part]
+        assert encode([part, part]).endswith(2 * encode(part))
+    for mutable in bytearray(1), collections.Counter("a"), values.Place([], 1):
+        first, second = copied([mutable, mutable])
+        assert first is second
 
 
 def test_deep_and_doubling_values_stay_small() -> None:
@@ -120,6 +132,8 @@ def test_numpy_values_round_trip() -> None:
     np = pytest.importorskip("numpy")
     grid = np.arange(6).reshape(2, 3)
     arrays = [grid, grid.T, grid.astype(">f4"), np.zeros((0, 2)), np.array(1.5), np.array(["a"]), np.array([None])]
+    arrays += [grid[:, 1], grid[::-1, ::2], grid * 1j, grid.astype("M8[D]"), np.zeros(2, "i4,f8"), np.bytes_(b"b")]
+    arrays += [grid.astype(letter) for letter in "?bBhHiIlLqQefdFg"]
     for value in [*arrays, np.float32(0.1), np.float64(2), np.uint64(2**64 - 1), np.bool_(True), np.str_("a")]:
         back = copied(value)
         assert (type(back), back.dtype, back.shape, back.tolist()) == (
@@ -128,7 +142,10 @@ def test_numpy_values_round_trip() -> None:
             value.shape,
             value.tolist(),
         )
-    assert copied(grid).flags.writeable
+    assert copied(grid).flags.writeable and copied(grid.T).flags.f_contiguous
+    assert copied(np.zeros(1, np.dtype(float, metadata={"unit": "m"}))).dtype.metadata == {"unit": "m"}
+    first, second = copied([grid, grid])
+    assert first is second
 
 
 def test_a_large_result_is_whole_and_its_cycles_are_collected(sc: SparkContext) -> None:
