@@ -74,12 +74,15 @@ typedef struct {
     size_t callers_stack_bytes;
     void (*on_thread_start)(void); /* may be NULL */
     bool times_tasks;              /* to say in reports which were brief */
+    bool wakes_later; /* a thread that has launched tasks calls vonk_threads_wake, before it launches elsewhere */
 } vonk_threads_config;
 
 /* One executor inside this process, which uses the memory and the store of `host`, and unless that has a way of its own
  * reads shuffles from that store. NULL when out of memory. */
 vonk_backend *vonk_threads_create(const vonk_threads_config *config, const vonk_host *host,
                                   const vonk_backend_events *events);
+/* Wakes or starts threads for what the calling thread has launched, if anything. */
+void vonk_threads_wake(void);
 /* Runs tasks until the backend stops. */
 void vonk_threads_work(vonk_backend *backend);
 /* Removes the task that has waited longest for a thread, which will then not be reported. NULL if there is none. */

@@ -27,6 +27,12 @@ static _Thread_local struct {
     vonk_launch *next;
 } reporter;
 
+/* What this thread has queued since it last woke the pool. */
+static _Thread_local struct {
+    pool *pool;
+    size_t launches;
+} unwoken;
+
 typedef struct {
     const vonk_host *host;
     int32_t partition;
@@ -113,6 +119,36 @@ static void *run_tasks(void *argument) {
 
 void vonk_threads_work(vonk_backend *backend) { run_tasks(backend); }
 
+/* With the lock held. */
+static vonk_status start_thread(pool *self, vonk_error *err) {
+    size_t stack_bytes = VONK_TASK_STACK_BYTES + STACK_OVERHEAD_BYTES;
+    if (vonk_thread_start(&self->threads[self->started], stack_bytes, run_tasks, self, err)) return err->status;
+    self->started++;
+    return VONK_OK;
+}
+
+/* Starts a thread if the queue needs one. If the system refuses, those that there are do its work. */
+static bool add_thread(pool *self) {
+    vonk_error refusal;
+    pthread_mutex_lock(&self->lock);
+    bool added = self->queued > self->idle && self->started < self->slots && !self->stopping &&
+                 !self->config.callers_stack_bytes && !start_thread(self, &refusal);
+    pthread_mutex_unlock(&self->lock);
+    return added;
+}
+
+void vonk_threads_wake(void) {
+    pool *self = unwoken.pool;
+    size_t launches = unwoken.launches;
+    if (!launches) return;
+    unwoken.launches = 0;
+    if (launches > self->slots / 2)
+        pthread_cond_broadcast(&self->work);
+    else
+        for (size_t i = 0; i < launches; i++) pthread_cond_signal(&self->work);
+    while (launches-- && add_thread(self)) continue;
+}
+
 static vonk_status launch_task(vonk_backend *backend, vonk_launch *launch, vonk_error *err) {
     pool *self = (pool *)backend;
     atomic_store_explicit(&launch->killed, false, memory_order_relaxed);
@@ -124,19 +160,17 @@ static vonk_status launch_task(vonk_backend *backend, vonk_launch *launch, vonk_
         return VONK_OK;
     }
     pthread_mutex_lock(&self->lock);
-    /* If the system refuses another thread, those that there are do its work. */
-    if (!borrowed && self->queued >= self->idle && self->started < self->slots &&
-        !vonk_thread_start(&self->threads[self->started], VONK_TASK_STACK_BYTES + STACK_OVERHEAD_BYTES, run_tasks, self,
-                           err))
-        self->started++;
-    bool accepted = borrowed || self->started > 0;
+    bool accepted = borrowed || self->started || !start_thread(self, err);
     if (accepted) {
         STAILQ_INSERT_TAIL(&self->queue, launch, queued);
         self->queued++;
     }
     pthread_mutex_unlock(&self->lock);
-    pthread_cond_signal(&self->work);
-    return accepted ? VONK_OK : err->status;
+    if (!accepted) return err->status;
+    unwoken.pool = self;
+    unwoken.launches++;
+    if (!self->config.wakes_later) vonk_threads_wake();
+    return VONK_OK;
 }
 
 /* A thread cannot be interrupted safely, so the task stops at its next batch. */

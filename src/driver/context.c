@@ -79,7 +79,7 @@ static vonk_status create_backend(vonk_ctx *ctx, vonk_error *err) {
     const vonk_settings *settings = &ctx->settings;
     vonk_backend_events events = vonk_task_events(ctx);
     if (!vonk_has_fleet(ctx)) {
-        vonk_threads_config config = {settings->master.cores, .task_cpus = settings->task_cpus};
+        vonk_threads_config config = {settings->master.cores, .task_cpus = settings->task_cpus, .wakes_later = true};
         ctx->backend = vonk_threads_create(&config, &ctx->host, &events);
         return ctx->backend ? VONK_OK : vonk_error_nomem(err);
     }

@@ -97,7 +97,7 @@ vonk_status vonk_report(const vonk_error *outcome, vonk_error *err);
 
 /* steps.c */
 static inline void vonk_lock(vonk_ctx *ctx) { pthread_mutex_lock(&ctx->lock); }
-/* Then tells the listener what has happened, and does the chores. */
+/* Then wakes threads for new tasks, tells the listener what has happened, and does the chores. */
 void vonk_unlock(vonk_ctx *ctx);
 vonk_status vonk_create_scheduler(vonk_ctx *ctx, vonk_error *err);
 /* Takes the lock for one step. */

@@ -120,8 +120,12 @@ void vonk_tell(vonk_ctx *ctx, const vonk_event *event) {
 void vonk_unlock(vonk_ctx *ctx) {
     vonk_chore *chore = STAILQ_FIRST(&ctx->chores);
     STAILQ_INIT(&ctx->chores);
-    if (!STAILQ_EMPTY(&ctx->listener.queue)) vonk_listener_deliver(ctx);
+    if (!STAILQ_EMPTY(&ctx->listener.queue)) {
+        vonk_threads_wake(); /* tasks must not wait for the listener */
+        vonk_listener_deliver(ctx);
+    }
     pthread_mutex_unlock(&ctx->lock);
+    vonk_threads_wake();
     for (vonk_chore *next = NULL; chore; chore = next) {
         next = STAILQ_NEXT(chore, link);
         chore->run(chore);
