@@ -191,3 +191,18 @@ def test_the_page_is_bounded(tmp_path):
     assert [bar[4:] for bar in bars(data) if bar[1] == 7777] == [[1, 30000]]
     assert len(bars(data)) <= 20000
     assert (tmp_path / "page.html").stat().st_size < MIB
+
+
+def test_a_stage_that_no_job_listed_belongs_to_the_job_that_runs(tmp_path):
+    log = Log().job(stage([5]), stage([6], parents=[0]))
+    start = next(event for event in log.events if "Stage IDs" in event)
+    del start["Stage IDs"][0], start["Stage Infos"][0]
+    (job,) = report(log.end().write(tmp_path))["jobs"]
+    assert job["stages"] == [{"id": 0, "ran": True}, {"id": 1, "ran": True}]
+
+
+def test_a_stage_keeps_its_operators_when_its_end_tells_fewer(tmp_path):
+    log = Log().job(stage([5], [rdd(0, "textFile at app.py:1"), rdd(1, "map at app.py:2", [0], cached=True)]))
+    end = next(event for event in log.events if event["Event"].endswith("StageCompleted"))["Stage Info"]
+    end["RDD Info"] = end["RDD Info"][1:]
+    assert [row["rdd"] for row in report(log.end().write(tmp_path))["stages"]["0"]["operators"]] == [0, 1]
