@@ -3,13 +3,12 @@
 set -o pipefail
 vonk=$1
 shift
-folder=$(mktemp -d)
-trap 'rm -r "$folder"' EXIT
-"$vonk" submit --master listen --conf spark.driver.host=127.0.0.1 --conf "vonk.keyFile=$folder/key" "$@" 2>&1 | {
+key=${TMPDIR:-/tmp}/vonk-key-$$-$RANDOM # the driver removes it
+"$vonk" submit --master listen --conf spark.driver.host=127.0.0.1 --conf "vonk.keyFile=$key" "$@" 2>&1 | {
     read -r invitation
     [[ $invitation =~ --driver\ ([^ ]+) ]] || { echo "$invitation" && exec cat; }
     for _ in 1 2; do
-        "$vonk" executor --driver "${BASH_REMATCH[1]}" --cores 1 --memory 6g <"$folder/key" &
+        "$vonk" executor --driver "${BASH_REMATCH[1]}" --cores 1 --memory 6g <"$key" &
     done
     cat
     kill $(jobs -p) 2>/dev/null # one may have come too late for a short job

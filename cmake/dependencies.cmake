@@ -58,7 +58,7 @@ endif()
 vonk_find_modules(LIBS libxxhash=libxxhash-dev liblzma=liblzma-dev libzstd=libzstd-dev
                   jansson=libjansson-dev expat=libexpat1-dev)
 vonk_find_modules(LAZY libzmq=libzmq3-dev libcurl=libcurl4-openssl-dev libmicrohttpd=libmicrohttpd-dev
-                  libisal=libisal-dev)
+                  libisal=libisal-dev libssl=libssl-dev)
 if(VONK_TESTS)
   vonk_find_modules(CMOCKA cmocka=libcmocka-dev)
 endif()

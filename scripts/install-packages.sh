@@ -4,7 +4,7 @@
 set -eu
 
 build="gcc g++ cmake ninja-build pkg-config libxxhash-dev libisal-dev libbz2-dev liblzma-dev libzstd-dev
-       libjansson-dev libexpat1-dev libzmq3-dev libcurl4-openssl-dev libmicrohttpd-dev libcmocka-dev
+       libjansson-dev libexpat1-dev libzmq3-dev libssl-dev libcurl4-openssl-dev libmicrohttpd-dev libcmocka-dev
        python3 python3-dev python3-cloudpickle"
 case "${1:-}" in
 build) wanted=$build ;;

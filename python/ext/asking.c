@@ -19,7 +19,8 @@ static bool ask(vonk_wire_out question, vonk_buffer *answer) {
     vonk_error error;
     vonk_running outer = vonk_py_attach();
     PyThreadState *thread = *question.at == VONK_PY_GATHER ? PyEval_SaveThread() : NULL;
-    vonk_status status = vonk_ask_driver((vonk_str){question.at, question.len}, answer, &error);
+    vonk_status status = (*question.at == VONK_PY_FETCH_ONCE ? vonk_ask_driver_once : vonk_ask_driver)(
+        (vonk_str){question.at, question.len}, answer, &error);
     if (thread) PyEval_RestoreThread(thread);
     vonk_py_detach(outer);
     free(question.at);
@@ -38,8 +39,14 @@ static PyObject *ask_for_bytes(vonk_wire_out question) {
     return bytes;
 }
 
-PyObject *vonk_py_fetch(const char *name) {
-    return ask_for_bytes(question_of(VONK_PY_FETCH, (vonk_str){name, strlen(name)}));
+PyObject *vonk_py_fetch(const char *name, bool changes) {
+    return ask_for_bytes(question_of(changes ? VONK_PY_FETCH : VONK_PY_FETCH_ONCE, (vonk_str){name, strlen(name)}));
+}
+
+void vonk_py_withdraw(struct vonk_backend *backend, const char *name) {
+    vonk_wire_out question = question_of(VONK_PY_FETCH_ONCE, (vonk_str){name, strlen(name)});
+    if (!question.failed) vonk_withdraw_answer(backend, (vonk_str){question.at, question.len});
+    free(question.at);
 }
 
 PyObject *vonk_py_gather(vonk_str message) {

@@ -155,7 +155,7 @@ void vonk_py_board_answer(void *owner, const vonk_question *question) {
     uint64_t kind = vonk_wire_get_u64(&in);
     if (kind == VONK_PY_GATHER) {
         meet(board, question, in.rest);
-    } else if (kind == VONK_PY_FETCH) {
+    } else if (kind == VONK_PY_FETCH || kind == VONK_PY_FETCH_ONCE) {
         pthread_mutex_lock(&board->lock);
         const notice *found = find(&board->notices, in.rest);
         vonk_answer(question, VONK_OK, found ? found->answer : (vonk_str){"", 0});

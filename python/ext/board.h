@@ -12,7 +12,7 @@
 #include "cluster/launcher.h"
 
 /* The first byte of a question. */
-enum { VONK_PY_FETCH, VONK_PY_NUMBER_SHAPE, VONK_PY_FIND_SHAPE, VONK_PY_GATHER };
+enum { VONK_PY_FETCH, VONK_PY_FETCH_ONCE, VONK_PY_NUMBER_SHAPE, VONK_PY_FIND_SHAPE, VONK_PY_GATHER };
 
 /* board.c, in the driver. None of these needs the GIL, and each is false when out of memory. */
 
@@ -35,8 +35,9 @@ void vonk_py_board_forget_shapes(void);
 
 /* asking.c, in a task. */
 
-/* Bytes, or None. */
-PyObject *vonk_py_fetch(const char *name);
+/* Bytes, or None. What never changes is kept on the task's host, until the driver withdraws it. */
+PyObject *vonk_py_fetch(const char *name, bool changes);
+void vonk_py_withdraw(struct vonk_backend *backend, const char *name);
 PyObject *vonk_py_gather(vonk_str message);
 /* The module's number_shape and find_shape, which also work in the driver. */
 PyObject *vonk_py_number_shape(PyObject *module, PyObject *arguments);

@@ -157,6 +157,7 @@ static PyObject *set_s3_setting(PyObject *self, PyObject *arguments) {
 static PyObject *post(PyObject *self, const char *name, const char *at, Py_ssize_t len) {
     if (!engine_of(self)) return NULL;
     bool posted = vonk_py_board_post(&((vonk_py_context *)self)->board, name, (vonk_str){at, (size_t)len});
+    if (!at) vonk_py_withdraw(engine_of(self)->backend, name);
     return posted ? Py_NewRef(Py_None) : PyErr_NoMemory();
 }
 

@@ -4,6 +4,7 @@
 #include <structmember.h>
 
 #include "board.h"
+#include "cluster/executor.h"
 
 typedef struct {
     PyObject ob_base;
@@ -60,7 +61,17 @@ static bool is_running(const PyObject *self) {
 
 static PyObject *fetch(PyObject *self, PyObject *arguments) {
     const char *name = NULL;
-    return PyArg_ParseTuple(arguments, "s", &name) && is_running(self) ? vonk_py_fetch(name) : NULL;
+    return PyArg_ParseTuple(arguments, "s", &name) && is_running(self) ? vonk_py_fetch(name, false) : NULL;
+}
+
+static PyObject *places(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    if (!is_running(self)) return NULL;
+    vonk_str text = {0};
+    vonk_error error;
+    vonk_running outer = vonk_py_attach();
+    vonk_status status = vonk_barrier_places(&text, &error);
+    vonk_py_detach(outer);
+    return status ? vonk_py_raise(&error) : PyUnicode_FromStringAndSize(text.at, (Py_ssize_t)text.len);
 }
 
 static PyObject *all_gather(PyObject *self, PyObject *arguments) {
@@ -91,6 +102,7 @@ PyTypeObject vonk_py_task_type = {
     },
     .tp_methods = (PyMethodDef[]){
         {"fetch", fetch, METH_VARARGS, NULL},
+        {"places", places, METH_NOARGS, NULL},
         {"all_gather", all_gather, METH_VARARGS, NULL},
         {0},
     },

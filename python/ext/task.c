@@ -131,7 +131,7 @@ static PyObject *task_state(const vonk_task_spec *spec) {
     const char *text = spec->properties ? vonk_properties_get(spec->properties, VONK_PY_TASK_STATE) : NULL;
     long long wanted = text ? strtoll(text, NULL, 10) : 0;
     if (state && wanted <= known) return state;
-    Py_XSETREF(state, wanted ? vonk_py_fetch(VONK_PY_TASK_STATE) : PyBytes_FromString(""));
+    Py_XSETREF(state, wanted ? vonk_py_fetch(VONK_PY_TASK_STATE, true) : PyBytes_FromString(""));
     known = wanted;
     return state;
 }

@@ -121,6 +121,9 @@ class Task:
     def fetch(self, name: str, /) -> bytes | None:
         """What the driver published under this name, or None. Each call asks the driver: keep what you need."""
 
+    def places(self) -> str:
+        """In a barrier stage: the address of each task's executor, and a comma, in partition order."""
+
     def all_gather(self, message: bytes, /) -> list[bytes]:
         """In a barrier stage: waits for every task to call it, and returns the messages in partition order."""
 

@@ -61,9 +61,8 @@ def surroundings(settings: dict[str, str]) -> bytes:
 
 def description(settings: dict[str, str]) -> bytes:
     """The same for workers on other hosts, which `_remote.work` reads."""
-    return os.fsencode(
-        "\n".join([interpreters.VERSION, settings.get("spark.task.cpus", "1"), *interpreters.worker_path()])
-    )
+    facts = settings.get("spark.task.cpus", "1"), interpreters.worker_path(), [*map(str, sys.argv)]
+    return f"{interpreters.VERSION}\n{marshal.dumps(facts).hex()}".encode()
 
 
 # In the server.

@@ -81,8 +81,8 @@ class BarrierTaskContext(TaskContext):
         return [reply.decode() for reply in self._task.all_gather(message.encode())]
 
     def getTaskInfos(self) -> list[BarrierTaskInfo]:
-        """One for each partition, in order. All tasks run on the driver's host, and listen on no port."""
-        return [BarrierTaskInfo("localhost:0") for _ in range(self._task.partitions)]
+        """One for each partition, in order: its executor's HOST:PORT, or localhost:0 under a local master."""
+        return [BarrierTaskInfo(address) for address in self._task.places().split(",")[:-1]]
 
 
 def enter(task: Task) -> None:

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 ssize_t vonk_read_at(int fd, void *bytes, size_t len, uint64_t offset) {
@@ -44,4 +45,14 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return 0;
 }
 
-void vonk_remove_tree(const char *dir) { nftw(dir, remove_entry, 8, FTW_DEPTH | FTW_PHYS); }
+/* An archive may have held folders that even their owner cannot change. */
+static int open_up(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)place;
+    if ((kind == FTW_D || kind == FTW_DNR) && (status->st_mode & S_IRWXU) != S_IRWXU) chmod(path, S_IRWXU);
+    return 0;
+}
+
+void vonk_remove_tree(const char *dir) {
+    nftw(dir, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    if (!nftw(dir, open_up, 8, FTW_PHYS)) nftw(dir, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}

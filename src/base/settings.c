@@ -32,6 +32,12 @@ const char *vonk_redacted(vonk_property setting) {
     return vonk_is_secret((vonk_str){setting.key, strlen(setting.key)}) ? "(redacted)" : setting.value;
 }
 
+void vonk_hide_secret(char *assignment) {
+    char *equals = strchr(assignment, '=');
+    if (equals && vonk_is_secret((vonk_str){assignment, (size_t)(equals - assignment)}))
+        memset(equals + 1, '*', strlen(equals + 1));
+}
+
 bool vonk_is_secret_variable(const char *assignment) {
     const char *equals = strchr(assignment, '=');
     if (equals && !strncmp(assignment, "VONK_CONF_", strlen("VONK_CONF_")))

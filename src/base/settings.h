@@ -58,6 +58,8 @@ void vonk_settings_free(vonk_settings *settings);
 
 /* Whether the value of a setting or of an environment variable must not be shown. */
 bool vonk_is_secret(vonk_str key);
+/* Overwrites the value of such a KEY=VALUE, as in a command line, which `ps` shows to every user. */
+void vonk_hide_secret(char *assignment);
 /* The value, or a stand-in for a secret one. */
 const char *vonk_redacted(vonk_property setting);
 /* Whether a `NAME=VALUE` of the environment holds a key for S3, or a secret setting from `vonk submit`. */

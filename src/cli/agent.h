@@ -13,15 +13,16 @@ typedef struct {
     int lifeline; /* standard input, if its end means the driver's; else -1 */
     vonk_offer offer;
     char *offer_bytes;
-    /* Shared by this application's agents on this host, each of which holds a shared lock on it. */
-    char folder[PATH_MAX + 64], program[PATH_MAX + 128];
-    int folder_fd;
+    int folder_fd;  /* of the ticket's folder */
+    int program_fd; /* -1 for Python */
 } vonk_agent;
 
 /* agent_fetch.c. VONK_ECANCELLED if it was told to stop. */
 vonk_status vonk_agent_fetch(vonk_agent *agent, vonk_error *err);
-/* The last one to leave removes the folder. */
-void vonk_agent_leave(vonk_agent *agent);
+
+/* agent_folder.c. Both also remove the folders of agents that are gone. */
+vonk_status vonk_agent_enter_folder(vonk_agent *agent, vonk_error *err);
+void vonk_agent_leave_folder(vonk_agent *agent);
 
 /* agent_children.c. Returns when the application has ended, or the agent was told to stop. */
 vonk_status vonk_agent_serve(vonk_agent *agent, vonk_error *err);

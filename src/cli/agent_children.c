@@ -3,11 +3,13 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/thread.h"
 #include "base/util.h"
@@ -41,11 +43,23 @@ static int become_program(const vonk_agent *agent) {
     bool ready = !setenv(VONK_INVITATION_VARIABLE, VONK_INVITED_BY_TICKET, 1);
     for (size_t at = 0; ready && at < all.len; at += strlen(all.at + at) + 1)
         ready = vonk_vec_push(&words, all.at + at);
-    if (ready && vonk_vec_push(&words, NULL)) execv(agent->program, (char **)words.at);
+    if (ready && vonk_vec_push(&words, NULL)) fexecve(agent->program_fd, (char **)words.at, environ);
     vonk_error error;
-    vonk_error_describe_errno(&error, "running the driver's program as %s (see --local-dir)", agent->program);
+    vonk_error_describe_errno(&error, "running the driver's program from %s (see --local-dir)", agent->ticket.folder);
     vonk_log_failure(error.message);
     vonk_vec_free(&words);
+    return EXIT_FAILURE;
+}
+
+/* The description holds the script's arguments, which `ps` must not show. */
+static int become_python(const vonk_agent *agent) {
+    int fd = memfd_create("description", 0);
+    char number[16];
+    (void)snprintf(number, sizeof number, "%d", fd);
+    if (fd >= 0 && !vonk_write_at(fd, agent->offer.python, strlen(agent->offer.python), 0) &&
+        !setenv("PYTHONHASHSEED", "0", 1))
+        return vonk_become_python("executor", (char *[]){number, (char *)agent->ticket.folder, NULL});
+    perror("vonk: starting a Python worker");
     return EXIT_FAILURE;
 }
 
@@ -57,12 +71,10 @@ static int become_executor(const vonk_agent *agent, int input) {
     if (sigprocmask(SIG_SETMASK, &blocked, NULL) || prctl(PR_SET_PDEATHSIG, SIGKILL) || dup2(input, STDIN_FILENO) < 0)
         return EXIT_FAILURE;
     /* Relative paths mean the same here if this host has that folder. */
-    if (offer->folder && chdir(offer->folder) && chdir(agent->folder)) return EXIT_FAILURE;
+    if (offer->folder && chdir(offer->folder) && chdir(agent->ticket.folder)) return EXIT_FAILURE;
     for (size_t at = 0; at < offer->environment.len; at += strlen(offer->environment.at + at) + 1)
         if (putenv((char *)offer->environment.at + at)) return EXIT_FAILURE;
-    if (!offer->python) return become_program(agent);
-    if (setenv("PYTHONHASHSEED", "0", 1)) return EXIT_FAILURE;
-    return vonk_become_python("executor", (char *[]){(char *)offer->python, (char *)agent->folder, NULL});
+    return offer->python ? become_python(agent) : become_program(agent);
 }
 /* NOLINTEND(concurrency-mt-unsafe) */
 

@@ -1,6 +1,4 @@
 /* Reaching the driver, and fetching its offer and its program. */
-#include <arpa/inet.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -29,17 +27,13 @@ static vonk_status told_to_stop(vonk_error *err) { return vonk_error_set(err, VO
 
 /* This host's address on the way to the driver. Connecting a datagram socket sends nothing. */
 static vonk_status find_own_address(const char *driver, vonk_tcp *tcp, vonk_error *err) {
-    char host[VONK_HOST_BYTES];
-    const char *colon = strrchr(driver, ':');
-    (void)snprintf(host, sizeof host, "%.*s", (int)(colon - driver), driver);
-    struct sockaddr_in far = {AF_INET, .sin_port = htons((uint16_t)strtol(colon + 1, NULL, 10))}, near = {0};
-    if (vonk_net_resolve(host, &far.sin_addr, err)) return err->status;
-    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    bool found = fd >= 0 && !connect(fd, (struct sockaddr *)&far, sizeof far) &&
-                 !getsockname(fd, (struct sockaddr *)&near, &(socklen_t){sizeof near});
-    vonk_status status = found ? VONK_OK : vonk_error_errno(err, "finding a route to %s", host);
+    vonk_endpoint end;
+    if (vonk_resolve(driver, &end, err)) return err->status;
+    int fd = socket(end.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    bool found = fd >= 0 && !connect(fd, &end.any, end.len) && !getsockname(fd, &end.any, &end.len);
+    vonk_status status = found ? VONK_OK : vonk_error_errno(err, "finding a route to %s", driver);
     if (fd >= 0) close(fd);
-    inet_ntop(AF_INET, &near.sin_addr, tcp->host, sizeof tcp->host);
+    vonk_endpoint_print(&end, tcp->host);
     memcpy(tcp->bind_host, tcp->host, sizeof tcp->host);
     return status;
 }
@@ -48,7 +42,7 @@ static vonk_status find_own_address(const char *driver, vonk_tcp *tcp, vonk_erro
 static vonk_status open_line(caller *self, vonk_error *err) {
     vonk_agent *agent = self->agent;
     int64_t deadline_ms = vonk_now_ms() + agent->ticket.wait_ms;
-    while (!agent->has_own_host && find_own_address(self->driver, &agent->ticket.tcp, err)) {
+    while (!agent->has_own_host && find_own_address(agent->ticket.driver, &agent->ticket.tcp, err)) {
         if (vonk_now_ms() >= deadline_ms) return err->status;
         if (vonk_await_readable(agent->signal_fd, ROUTE_AGAIN_MS)) return told_to_stop(err);
     }
@@ -97,41 +91,24 @@ static vonk_status keep_offer(vonk_agent *agent, vonk_str bytes, vonk_error *err
                               vonk_version_text);
     /* On the driver's own host its name may stand for a loopback address, which is of no use to other executors. */
     vonk_tcp *tcp = &agent->ticket.tcp;
-    if (offer->public_host && !agent->has_own_host && !strncmp(tcp->host, "127.", strlen("127."))) {
+    bool is_loopback = !strncmp(tcp->host, "127.", strlen("127.")) || !strcmp(tcp->host, "::1");
+    if (offer->public_host && !agent->has_own_host && is_loopback) {
         (void)snprintf(tcp->host, sizeof tcp->host, "%s", offer->public_host);
         strcpy(tcp->bind_host, VONK_EVERY_INTERFACE); /* NOLINT(*.strcpy): a short constant */
     }
     return vonk_body_check(&in, err);
 }
 
-static vonk_status enter_folder(vonk_agent *agent, vonk_error *err) {
-    (void)snprintf(agent->folder, sizeof agent->folder, "%s/vonk-executor-%d-%016" PRIx64, agent->ticket.spill_dir,
-                   (int)geteuid(), agent->offer.application);
-    (void)snprintf(agent->program, sizeof agent->program, "%s/program", agent->folder);
-    /* Another agent may be removing it just now. */
-    for (struct stat held, named;;) {
-        int fd = mkdir(agent->folder, S_IRWXU) && errno != EEXIST
-                     ? -1
-                     : open(agent->folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-        if (fd < 0 || fstat(fd, &held)) return vonk_error_errno(err, "making %s", agent->folder);
-        if (held.st_uid != geteuid() || held.st_mode & (S_IRWXG | S_IRWXO))
-            return vonk_error_set(err, VONK_EIO, "%s is not private to this user", agent->folder);
-        if (flock(fd, LOCK_SH)) return vonk_error_errno(err, "locking %s", agent->folder);
-        if (!stat(agent->folder, &named) && named.st_ino == held.st_ino) return agent->folder_fd = fd, VONK_OK;
-        close(fd);
-    }
-}
-
 static vonk_status download(caller *self, int fd, vonk_error *err) {
     vonk_status status = VONK_OK;
-    for (uint64_t done = 0; !status && done < self->agent->offer.program_bytes;) {
+    for (uint64_t done = 0; !status && done < self->agent->offer.program.bytes;) {
         vonk_message reply;
         if (!(status = ask(self, done, &reply, err))) {
             vonk_pass_offer(&(vonk_wire){.in = &reply.body}, &(vonk_offer){0});
             vonk_str part = reply.body.rest;
             reply.body.failed |= !part.len;
             if (!(status = vonk_body_check(&reply.body, err)) && vonk_write_at(fd, part.at, part.len, done))
-                status = vonk_error_errno(err, "writing %s", self->agent->program);
+                status = vonk_error_errno(err, "writing the program to %s", self->agent->ticket.folder);
             done += part.len;
         }
         vonk_packet_free(&reply.packet);
@@ -139,18 +116,32 @@ static vonk_status download(caller *self, int fd, vonk_error *err) {
     return status;
 }
 
+/* On a shared file system it is here already. The descriptor keeps it, should it be built again meanwhile. */
+static bool find_program(vonk_agent *agent) {
+    const char *path = agent->offer.program_path;
+    int fd = path && !access(path, X_OK) ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    vonk_file_identity found;
+    if (fd >= 0 && vonk_identify_file(fd, &found) && !memcmp(&found, &agent->offer.program, sizeof found))
+        agent->program_fd = fd;
+    else if (fd >= 0)
+        close(fd);
+    return agent->program_fd >= 0;
+}
+
 /* One agent fetches it while the others wait for the lock. It gets its name when it is whole. */
 static vonk_status fetch_program(caller *self, vonk_error *err) {
-    const vonk_agent *agent = self->agent;
+    vonk_agent *agent = self->agent;
     int folder = agent->folder_fd, lock = openat(folder, "lock", O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (lock < 0 || flock(lock, LOCK_EX)) return vonk_error_errno(err, "locking %s", agent->program);
+    if (lock < 0 || flock(lock, LOCK_EX)) return vonk_error_errno(err, "locking %s", agent->ticket.folder);
     vonk_status status = VONK_OK;
-    if (access(agent->program, F_OK)) {
+    if (faccessat(folder, "program", F_OK, 0)) {
         int fd = openat(folder, "part", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRWXU);
         if (fd >= 0) status = download(self, fd, err);
         if (fd < 0 || close(fd) || (!status && renameat(folder, "part", folder, "program")))
-            status = vonk_error_errno(err, "writing %s", agent->program);
+            status = vonk_error_errno(err, "writing the program to %s", agent->ticket.folder);
     }
+    if (!status && (agent->program_fd = openat(folder, "program", O_RDONLY | O_CLOEXEC)) < 0)
+        status = vonk_error_errno(err, "opening the program in %s", agent->ticket.folder);
     close(lock);
     return status;
 }
@@ -163,17 +154,10 @@ vonk_status vonk_agent_fetch(vonk_agent *agent, vonk_error *err) {
         if (!(status = ask(&self, VONK_OFFER_ONLY, &reply, err))) status = keep_offer(agent, reply.body.rest, err);
         vonk_packet_free(&reply.packet);
     }
-    if (!status) status = enter_folder(agent, err);
-    if (!status && !agent->offer.python) status = fetch_program(&self, err);
+    if (!status) status = vonk_agent_enter_folder(agent, err);
+    if (!status && !agent->offer.python && !find_program(agent)) status = fetch_program(&self, err);
     /* That leaves one thread, which can fork. */
     vonk_link_close(&self.link, 0);
     vonk_net_close(self.net);
     return status;
-}
-
-void vonk_agent_leave(vonk_agent *agent) {
-    /* Letting go first, so that of two that leave together one is the last. */
-    if (agent->folder_fd >= 0 && !flock(agent->folder_fd, LOCK_UN) && !flock(agent->folder_fd, LOCK_EX | LOCK_NB))
-        vonk_remove_tree(agent->folder);
-    free(agent->offer_bytes);
 }

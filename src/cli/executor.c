@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/signalfd.h>
@@ -80,10 +81,10 @@ static vonk_status take_means(const char **given, vonk_ticket *ticket, vonk_erro
 static vonk_status take_places(const char **given, vonk_agent *agent, vonk_error *err) {
     static const vonk_setting_entry port_rule = {"the driver's port", VONK_SETTING_COUNT, .least = 1, .most = 65535};
     vonk_ticket *ticket = &agent->ticket;
-    const char *colon = given[DRIVER] ? strchr(given[DRIVER], ':') : NULL;
-    if (!colon || colon == given[DRIVER] || colon - given[DRIVER] >= VONK_HOST_BYTES)
-        return vonk_error_set(err, VONK_EINVAL, "name the driver with --driver HOST:PORT");
-    if (vonk_setting_parse(&port_rule, colon + 1, &(int64_t){0}, err)) return err->status;
+    const char *port = given[DRIVER] ? vonk_split_host(given[DRIVER], (char[VONK_HOST_BYTES]){0}) : NULL;
+    if (!port || strchr(port, ':'))
+        return vonk_error_set(err, VONK_EINVAL, "name the driver with --driver HOST:PORT, or [IPV6]:PORT");
+    if (vonk_setting_parse(&port_rule, port, &(int64_t){0}, err)) return err->status;
     (void)snprintf(ticket->driver, sizeof ticket->driver, VONK_TCP_SCHEME "%s", given[DRIVER]);
     if ((agent->has_own_host = given[HOST])) {
         (void)snprintf(ticket->tcp.host, sizeof ticket->tcp.host, "%s", given[HOST]);
@@ -121,7 +122,7 @@ static vonk_status watch_signals(vonk_agent *agent, vonk_error *err) {
 
 int vonk_executor_command(int argc, char **argv) {
     const char *given[OPTIONS] = {0};
-    vonk_agent agent = {.folder_fd = -1};
+    vonk_agent agent = {.folder_fd = -1, .program_fd = -1};
     vonk_error err;
     if (parse(argc, argv, given, &err)) return vonk_refuse_usage(argv[0], &err);
     if (given[HELP]) return fputs(usage, stdout) < 0;
@@ -132,6 +133,7 @@ int vonk_executor_command(int argc, char **argv) {
     bool failed = (watch_signals(&agent, &err) || vonk_agent_fetch(&agent, &err) || vonk_agent_serve(&agent, &err)) &&
                   err.status != VONK_ECANCELLED;
     if (failed) vonk_log_failure(err.message);
-    vonk_agent_leave(&agent);
+    vonk_agent_leave_folder(&agent);
+    free(agent.offer_bytes);
     return failed;
 }

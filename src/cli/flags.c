@@ -87,12 +87,36 @@ static const flag *find_flag(vonk_str word, vonk_error *err) {
     return NULL;
 }
 
+/* With --ui this process stays, and `ps` shows its command line to every user. */
+static vonk_status take_assignment(vonk_settings *settings, char *assignment, vonk_error *err) {
+    vonk_status status = vonk_settings_assign(settings, assignment, err);
+    vonk_hide_secret(assignment);
+    return status;
+}
+
+/* A C program takes --conf itself, but the secrets among those must reach neither its command line nor salloc's. */
+static vonk_status lift_secrets(char **program, vonk_settings *settings, vonk_error *err) {
+    char **word = program + 1, **kept = word;
+    while (*word && strcmp(*word, "--") != 0) {
+        bool apart = !strcmp(*word, "--conf") && word[1], joined = !strncmp(*word, "--conf=", strlen("--conf="));
+        char *assignment = apart ? word[1] : joined ? *word + strlen("--conf=") : NULL;
+        if (!assignment || !vonk_is_secret((vonk_str){assignment, strcspn(assignment, "=")}))
+            *kept++ = *word++;
+        else if (take_assignment(settings, assignment, err))
+            return err->status;
+        else
+            word += 1 + apart;
+    }
+    while ((*kept++ = *word++)) continue;
+    return VONK_OK;
+}
+
 static vonk_status take_value(request *asked, const flag *which, const char *value, vonk_error *err) {
     if (which->kind == REPORT) {
         asked->report = value;
         return VONK_OK;
     }
-    if (which->kind == CONF) return vonk_settings_assign(&asked->from_conf, value, err);
+    if (which->kind == CONF) return take_assignment(&asked->from_conf, (char *)value, err);
     if (which->kind == PROPERTIES_FILE) return vonk_read_properties_file(value, &asked->from_file.given, err);
     if (which->kind == SETTING)
         return vonk_properties_set(&asked->from_flags.given, which->key, value) ? VONK_OK : vonk_error_nomem(err);
@@ -163,14 +187,15 @@ static int print_help(const char *usage) {
     return fputs(masters, stdout) < 0;
 }
 
-char **vonk_apply_flags(char **argv, const char *usage, int *exit_status) {
+char **vonk_apply_flags(char **argv, const char *usage, bool (*takes_conf)(const char *program), int *exit_status) {
     request asked = {0};
     vonk_error err;
     char **rest = parse(argv + 1, &asked, &err);
     if (rest && (asked.seen[HELP] || asked.seen[VERSION])) {
         *exit_status = asked.seen[HELP] ? print_help(usage) : vonk_print_version();
         rest = NULL;
-    } else if (!rest || merge_settings(&asked, &err)) {
+    } else if (!rest || (*rest && takes_conf && takes_conf(*rest) && lift_secrets(rest, &asked.from_flags, &err)) ||
+               merge_settings(&asked, &err)) {
         *exit_status = vonk_refuse_usage(argv[0], &err);
         rest = NULL;
     } else if (!hand_over(&asked, exit_status)) {

@@ -76,7 +76,7 @@ int vonk_become_python(const char *mode, char **arguments) {
 int vonk_run_command(int argc, char **argv) {
     (void)argc;
     int status = 0;
-    char **command = vonk_apply_flags(argv, run_usage, &status);
+    char **command = vonk_apply_flags(argv, run_usage, NULL, &status);
     if (!command) return status;
     package_file launcher;
     if (*command) return set_up_environment(&launcher) ? vonk_become(command) : fail_to_set_up();
@@ -88,7 +88,7 @@ int vonk_run_command(int argc, char **argv) {
 int vonk_shell_command(int argc, char **argv) {
     (void)argc;
     int status = 0;
-    char **rest = vonk_apply_flags(argv, shell_usage, &status);
+    char **rest = vonk_apply_flags(argv, shell_usage, NULL, &status);
     if (!rest) return status;
     if (!*rest) return vonk_become_python("shell", rest);
     vonk_error err;

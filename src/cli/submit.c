@@ -13,10 +13,12 @@ static bool ends_with(const char *text, const char *end) {
     return strlen(text) >= strlen(end) && !strcmp(text + strlen(text) - strlen(end), end);
 }
 
+static bool is_compiled(const char *program) { return !ends_with(program, ".py"); }
+
 int vonk_submit_command(int argc, char **argv) {
     (void)argc;
     int status = 0;
-    char **program = vonk_apply_flags(argv, usage, &status);
+    char **program = vonk_apply_flags(argv, usage, is_compiled, &status);
     if (!program) return status;
     vonk_error err;
     if (!*program)
@@ -24,6 +26,6 @@ int vonk_submit_command(int argc, char **argv) {
     else if (ends_with(*program, ".jar") || ends_with(*program, ".R"))
         vonk_error_set(&err, VONK_EINVAL, "%s cannot be run: vonk has neither a JVM nor R", *program);
     else
-        return ends_with(*program, ".py") ? vonk_become_python("submit", program) : vonk_become(program);
+        return is_compiled(*program) ? vonk_become(program) : vonk_become_python("submit", program);
     return vonk_refuse_usage(argv[0], &err);
 }

@@ -75,6 +75,8 @@ typedef struct {
     void (*on_thread_start)(void); /* may be NULL */
     bool times_tasks;              /* to say in reports which were brief */
     bool wakes_later; /* a thread that has launched tasks calls vonk_threads_wake, before it launches elsewhere */
+    /* May be NULL. Completes a launch on the thread that will run it. If it fails, so has the task. */
+    vonk_status (*prepare)(vonk_launch *launch, vonk_error *err);
 } vonk_threads_config;
 
 /* One executor inside this process, which uses the memory and the store of `host`, and unless that has a way of its own

@@ -10,14 +10,15 @@ static void require(vonk_wire *wire, bool good) {
 
 void vonk_pass_hello(vonk_wire *wire, vonk_hello *hello) {
     vonk_pass_text(wire, &hello->build);
-    vonk_pass_text(wire, &hello->address);
+    vonk_pass_text(wire, &hello->inbox);
+    vonk_pass_text(wire, &hello->server);
     vonk_pass_text(wire, &hello->host);
     VONK_PASS(wire, hello->one_slot, 1);
     VONK_PASS_ANY(wire, hello->means.agent);
     VONK_PASS(wire, hello->means.process, VONK_MAX_CORES);
     VONK_PASS(wire, hello->means.cores, VONK_MAX_CORES);
     VONK_PASS_ANY(wire, hello->means.budget_bytes);
-    require(wire, hello->build && hello->address && hello->host);
+    require(wire, hello->build && hello->inbox && hello->server && hello->host);
 }
 
 void vonk_pass_welcome(vonk_wire *wire, vonk_welcome *welcome) {
@@ -32,6 +33,7 @@ void vonk_pass_welcome(vonk_wire *wire, vonk_welcome *welcome) {
     VONK_PASS(wire, welcome->huge_pages, 1);
     VONK_PASS(wire, welcome->fetch_retries, INT32_MAX);
     VONK_PASS(wire, welcome->fetch_retry_wait_ms, INT64_MAX / 4);
+    for (size_t i = 0; i < sizeof welcome->block_key; i++) VONK_PASS(wire, welcome->block_key.bytes[i], UINT8_MAX);
     require(wire, welcome->slots && welcome->working_bytes && welcome->heartbeat_ms && welcome->spill_dir);
 }
 

@@ -4,6 +4,7 @@
 #define VONK_CLUSTER_BODIES_H
 
 #include "base/wire_pass.h"
+#include "cluster/tls.h"
 #include "exec/task.h"
 #include "sched/commands.h"
 
@@ -16,7 +17,7 @@ typedef struct {
 } vonk_means;
 
 typedef struct {
-    const char *build, *address, *host;
+    const char *build, *inbox, *server, *host; /* the middle two are addresses */
     bool one_slot;
     vonk_means means;
 } vonk_hello;
@@ -30,6 +31,7 @@ typedef struct {
     const char *spill_dir;
     bool huge_pages;
     int64_t fetch_retries, fetch_retry_wait_ms;
+    vonk_tls_key block_key; /* for channels over TCP */
 } vonk_welcome;
 void vonk_pass_welcome(vonk_wire *wire, vonk_welcome *welcome);
 

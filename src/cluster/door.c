@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -26,11 +25,10 @@ static bool read_arguments(vonk_wire_out *arguments) {
 }
 
 static bool describe_program(vonk_door *door) {
-    struct stat file;
-    if ((door->program_fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC)) < 0 || fstat(door->program_fd, &file) ||
-        !read_arguments(&door->arguments))
+    if ((door->program_fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC)) < 0 ||
+        !vonk_identify_file(door->program_fd, &door->offer.program) || !read_arguments(&door->arguments))
         return false;
-    door->offer.program_bytes = (uint64_t)file.st_size;
+    door->offer.program_path = door->program_path = realpath("/proc/self/exe", NULL);
     door->offer.arguments = (vonk_str){door->arguments.at, door->arguments.len};
     return true;
 }
@@ -112,8 +110,8 @@ vonk_status vonk_door_publish(vonk_door *door, const char *key_file, const vonk_
 }
 
 static bool add_program(const vonk_door *door, uint64_t offset, vonk_wire_out *reply) {
-    if (offset >= door->offer.program_bytes) return true;
-    size_t len = vonk_min(door->offer.program_bytes - offset, CHUNK_BYTES);
+    if (offset >= door->offer.program.bytes) return true;
+    size_t len = vonk_min(door->offer.program.bytes - offset, CHUNK_BYTES);
     if (!vonk_vec_reserve(reply, reply->len + len) ||
         vonk_read_at(door->program_fd, reply->at + reply->len, len, offset) != (ssize_t)len)
         return false;
@@ -138,7 +136,7 @@ void vonk_door_answer(vonk_door *door, vonk_net *net, vonk_message *message) {
         vonk_vec_free(&reply);
         reply = vonk_reply_begin(&message->head, &error);
     }
-    vonk_message_send(&link, VONK_DRIVER_ID, &reply);
+    vonk_message_send_whole(&link, VONK_DRIVER_ID, &reply);
     vonk_link_close(&link, ANSWER_LINGER_MS);
 }
 
@@ -159,6 +157,7 @@ void vonk_door_destroy(vonk_door *door) {
     vonk_vec_free(&door->arguments);
     vonk_vec_free(&door->environment);
     free(door->folder);
+    free(door->program_path);
     free(door->key_file);
     free(door);
 }

@@ -11,7 +11,7 @@ typedef struct {
     vonk_offer offer;
     int program_fd; /* -1 for Python */
     vonk_wire_out arguments, environment;
-    char *folder, *key_file;
+    char *folder, *program_path, *key_file;
 } vonk_door;
 
 /* `python` is NULL for a C program. It must outlive the door. NULL, with `err` set, on failure. */

@@ -30,5 +30,10 @@ vonk_status vonk_executor_preload(vonk_error *err);
  * it appends to `answer`. VONK_ECANCELLED as soon as the task is killed. vonk_current_task in "exec/task.h" tells a
  * task its ids and its job's local properties. */
 vonk_status vonk_ask_driver(vonk_str text, vonk_buffer *answer, vonk_error *err);
+/* The same for a question whose answer never changes, which then crosses the network once for each host. */
+vonk_status vonk_ask_driver_once(vonk_str text, vonk_buffer *answer, vonk_error *err);
+/* For a task of a barrier stage: the executor of each of the stage's tasks, as HOST:PORT and a comma. The text lasts
+ * as long as the task. */
+vonk_status vonk_barrier_places(vonk_str *places, vonk_error *err);
 
 #endif

@@ -11,7 +11,7 @@
 #include "base/util.h"
 #include "cluster/process.h"
 
-enum { MESSAGES_AT_ONCE = 256, GRACE_MS = 500 };
+enum { TURN_MS = 5, GRACE_MS = 500 };
 #define WAKE_UP UINT64_MAX
 
 static void hear(vonk_fleet *fleet, vonk_message *message) {
@@ -35,11 +35,14 @@ static void hear(vonk_fleet *fleet, vonk_message *message) {
     member->silent_ms = 0;
     if (head->sequence != member->messages++) {
         vonk_fleet_dismiss(fleet, member, VONK_ANY_TASK, "a message from it was damaged or went missing");
+    } else if (vonk_message_assemble(&member->parts, message, &error)) {
+        vonk_fleet_dismiss(fleet, member, VONK_ANY_TASK, error.message);
     } else if (head->kind == VONK_MSG_LAST_WORDS) {
         const char *words = NULL;
         vonk_pass_text(&(vonk_wire){.in = &message->body}, &words);
         vonk_fleet_dismiss(fleet, member, head->task_id < 0 ? VONK_ANY_TASK : head->task_id, words ? words : "it quit");
-    } else if (head->kind != VONK_MSG_HEARTBEAT && vonk_fleet_hear(fleet, member, message, &error)) {
+    } else if (head->kind != VONK_MSG_HEARTBEAT && head->kind != VONK_MSG_PART &&
+               vonk_fleet_hear(fleet, member, message, &error)) {
         vonk_fleet_dismiss(fleet, member, VONK_ANY_TASK, error.message);
     }
 }
@@ -59,9 +62,11 @@ static void take_turn(vonk_fleet *fleet, int64_t timeout_ms) {
     int steps_fd = fleet->slurm ? vonk_slurm_fd(fleet->slurm) : -1;
     unsigned stirred = vonk_net_wait(fleet->net, (int[]){fleet->epoll_fd, steps_fd}, 2, timeout_ms);
     vonk_message message;
-    for (int i = 0; i < MESSAGES_AT_ONCE && vonk_net_receive(fleet->net, &message.packet); i++) {
+    /* By the clock, since one reply may be huge, and heartbeats wait. */
+    for (int64_t end_ms = vonk_now_ms() + TURN_MS; vonk_net_receive(fleet->net, &message.packet);) {
         hear(fleet, &message);
         vonk_packet_free(&message.packet);
+        if (vonk_now_ms() >= end_ms) break;
     }
     if (stirred & 1) bury_the_dead(fleet);
     if (stirred & 2) vonk_fleet_bury_steps(fleet);
@@ -140,6 +145,7 @@ static void destroy(vonk_backend *backend) {
     if (fleet->epoll_fd >= 0) close(fleet->epoll_fd);
     vonk_fleet_free_stages(fleet);
     vonk_idmap_free(&fleet->members);
+    vonk_idmap_free(&fleet->broadcasts);
     vonk_vec_free(&fleet->empty_seats);
     vonk_vec_free(&fleet->ultimatums);
     vonk_self_launcher_destroy(fleet->own_launcher);

@@ -20,10 +20,11 @@ typedef struct {
     int32_t id;
     int32_t seat; /* which of the master's executors it is, or replaces; -1 if it came uninvited */
     pid_t pid;
-    int pidfd; /* -1 if there is no process to watch */
-    char *address, *host;
+    int pidfd;            /* -1 if there is no process to watch */
+    char *address, *host; /* the former is its server's */
     vonk_means means;
-    uint32_t messages; /* that have come from it */
+    uint32_t messages;   /* that have come from it */
+    vonk_wire_out parts; /* of a large one */
     int64_t silent_ms, joined_ms;
     bool has_reported;
     uint64_t named_in; /* the last list of locations that gave its address */
@@ -32,8 +33,8 @@ typedef struct {
     vonk_member_state state;
     vonk_link link;
     bool unreachable, given_work;
-    vonk_idmap tasks;              /* to their vonk_launch */
-    vonk_idmap stages, broadcasts; /* the sets that it has */
+    vonk_idmap tasks;  /* to their vonk_launch */
+    vonk_idmap stages; /* the set that it has */
 } vonk_member;
 
 /* A task that was killed, and when its executor will be. */
@@ -72,7 +73,8 @@ typedef struct {
     /* No event is raised, and no capture released, while it is held. */
     pthread_mutex_t lock;
     vonk_idmap members;
-    vonk_idmap stages; /* by the address of their attempt */
+    vonk_idmap stages;     /* by the address of their attempt */
+    vonk_idmap broadcasts; /* by id: those that executors may ask for */
     uint64_t next_stage;
     VONK_VEC(vonk_ultimatum) ultimatums; /* by deadline */
 } vonk_fleet;
@@ -86,10 +88,10 @@ void vonk_fleet_forget_broadcast(vonk_backend *backend, int64_t id);
 void vonk_fleet_free_stages(vonk_fleet *fleet);
 /* These need the lock. The first takes over the message, and accepts a member that is NULL or not serving. */
 void vonk_member_send(vonk_member *member, vonk_wire_out *message);
-void vonk_member_send_number(vonk_member *member, vonk_message_kind kind, uint64_t number);
-/* Sends those of the broadcasts, by id, that it lacks. */
-vonk_status vonk_member_send_broadcasts(vonk_fleet *fleet, vonk_member *member, const vonk_idmap *broadcasts,
-                                        vonk_error *err);
+void vonk_fleet_tell_all(vonk_fleet *fleet, vonk_message_kind kind, uint64_t number);
+/* Appends a finished parcel's bytes, wrapped. `broadcasts` are those that it points into. */
+vonk_status vonk_fleet_wrap(vonk_fleet *fleet, const vonk_wire_out *packed, const vonk_idmap *broadcasts,
+                            vonk_wire_out *out, vonk_error *err);
 /* An INLINE node of a running task's stage whose data was not sent, or NULL. */
 const vonk_node *vonk_fleet_withheld(vonk_fleet *fleet, const vonk_launch *launch, int64_t node_id);
 

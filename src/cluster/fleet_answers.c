@@ -106,18 +106,39 @@ static void get_inline(const request *asked) {
     send_back(asked, &reply);
 }
 
+/* The lock keeps it from being freed meanwhile. */
+static void get_broadcast(const request *asked) {
+    vonk_fleet *fleet = asked->fleet;
+    vonk_error cause;
+    vonk_wire_out reply = vonk_reply_begin(asked->head, NULL);
+    vonk_parcel parcel = {{.out = &reply}, .schemas = fleet->schemas};
+    pthread_mutex_lock(&fleet->lock);
+    const void *capture = vonk_idmap_get(&fleet->broadcasts, vonk_wire_get_u64(asked->in));
+    asked->in->failed |= !capture;
+    vonk_pass_capture(&parcel, &capture);
+    pthread_mutex_unlock(&fleet->lock);
+    if (vonk_parcel_finish(&parcel, &cause)) {
+        vonk_vec_free(&reply);
+        reply = vonk_reply_begin(asked->head, &cause);
+    }
+    vonk_parcel_free(&parcel);
+    send_back(asked, &reply);
+}
+
 static vonk_status pack_accumulator(const request *asked, vonk_acc_definition definition, vonk_wire_out *reply,
                                     vonk_error *err) {
+    vonk_wire_out packed = {0};
     vonk_idmap broadcasts = {0};
-    vonk_parcel parcel = {{.out = reply}, asked->fleet->schemas, .broadcasts = &broadcasts};
+    vonk_parcel parcel = {{.out = &packed}, asked->fleet->schemas, .broadcasts = &broadcasts};
     vonk_pass_schema(&parcel, &definition.schema);
     vonk_pass_function(&parcel, &definition.add);
     vonk_status status = vonk_parcel_finish(&parcel, err);
     pthread_mutex_lock(&asked->fleet->lock);
-    if (!status) status = vonk_member_send_broadcasts(asked->fleet, asked->member, &broadcasts, err);
+    if (!status) status = vonk_fleet_wrap(asked->fleet, &packed, &broadcasts, reply, err);
     pthread_mutex_unlock(&asked->fleet->lock);
     vonk_parcel_free(&parcel);
     vonk_idmap_free(&broadcasts);
+    vonk_vec_free(&packed);
     return status;
 }
 
@@ -161,13 +182,18 @@ void vonk_answer(const vonk_question *question, vonk_status status, vonk_str tex
     pthread_mutex_unlock(&fleet->lock);
 }
 
+void vonk_withdraw_answer(vonk_backend *backend, vonk_str text) {
+    vonk_fleet *fleet = (vonk_fleet *)backend;
+    pthread_mutex_lock(&fleet->lock);
+    if (fleet->door) vonk_fleet_tell_all(fleet, VONK_MSG_FORGET_SHARED, vonk_key_of_question(text));
+    pthread_mutex_unlock(&fleet->lock);
+}
+
 vonk_status vonk_fleet_hear(vonk_fleet *fleet, vonk_member *member, vonk_message *message, vonk_error *err) {
     static void (*const handlers[VONK_MSG_KINDS])(const request *asked) = {
-        [VONK_MSG_REPORT] = take_report,
-        [VONK_MSG_LOCATE_OUTPUTS] = locate_outputs,
-        [VONK_MSG_LOCATE_CACHED] = locate_cached,
-        [VONK_MSG_GET_INLINE] = get_inline,
-        [VONK_MSG_GET_ACCUMULATOR] = get_accumulator,
+        [VONK_MSG_REPORT] = take_report,          [VONK_MSG_LOCATE_OUTPUTS] = locate_outputs,
+        [VONK_MSG_LOCATE_CACHED] = locate_cached, [VONK_MSG_GET_INLINE] = get_inline,
+        [VONK_MSG_GET_BROADCAST] = get_broadcast, [VONK_MSG_GET_ACCUMULATOR] = get_accumulator,
         [VONK_MSG_QUESTION] = pass_on_question,
     };
     const vonk_message_head *head = &message->head;

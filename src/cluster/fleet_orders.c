@@ -6,10 +6,11 @@
 
 typedef struct {
     uint64_t serial;
-    vonk_wire_out packed;
+    vonk_wire_out body; /* of its message */
     vonk_parcel parcel;
-    vonk_idmap broadcasts;
     VONK_VEC(int32_t) sent_to;
+    VONK_VEC(int32_t) executors; /* of a barrier stage's tasks */
+    size_t launched;
 } stage;
 
 void vonk_member_send(vonk_member *member, vonk_wire_out *message) {
@@ -18,7 +19,7 @@ void vonk_member_send(vonk_member *member, vonk_wire_out *message) {
     vonk_vec_free(message);
 }
 
-void vonk_member_send_number(vonk_member *member, vonk_message_kind kind, uint64_t number) {
+static void send_number(vonk_member *member, vonk_message_kind kind, uint64_t number) {
     vonk_wire_out message = vonk_message_begin(kind, -1, 0);
     vonk_wire_put_u64(&message, number);
     vonk_member_send(member, &message);
@@ -26,40 +27,46 @@ void vonk_member_send_number(vonk_member *member, vonk_message_kind kind, uint64
 
 static vonk_member *member_of(vonk_fleet *fleet, int32_t id) { return vonk_idmap_get(&fleet->members, (uint64_t)id); }
 
-/* Sends a message that makes `id` one of a member's set. */
-static vonk_status send_once(vonk_member *member, vonk_idmap *set, uint64_t id, vonk_wire_out *message,
-                             vonk_error *err) {
-    bool ready = !message->failed && vonk_idmap_put(set, id, member);
-    vonk_member_send(ready ? member : NULL, message);
-    return ready ? VONK_OK : vonk_error_nomem(err);
+void vonk_fleet_tell_all(vonk_fleet *fleet, vonk_message_kind kind, uint64_t number) {
+    for (size_t i = 0; i < fleet->members.capacity; i++)
+        if (fleet->members.slots[i].value) send_number(fleet->members.slots[i].value, kind, number);
 }
 
-vonk_status vonk_member_send_broadcasts(vonk_fleet *fleet, vonk_member *member, const vonk_idmap *broadcasts,
-                                        vonk_error *err) {
-    vonk_status status = VONK_OK;
-    for (size_t i = 0; !status && i < broadcasts->capacity; i++) {
-        const void *capture = broadcasts->slots[i].value;
-        uint64_t id = broadcasts->slots[i].id;
-        if (!capture || vonk_idmap_get(&member->broadcasts, id)) continue;
-        vonk_wire_out message = vonk_message_begin(VONK_MSG_BROADCAST, -1, 0);
-        vonk_wire_put_u64(&message, id);
-        vonk_parcel parcel = {{.out = &message}, .schemas = fleet->schemas};
-        vonk_pass_capture(&parcel, &capture);
-        if (!(status = vonk_parcel_finish(&parcel, err)))
-            status = send_once(member, &member->broadcasts, id, &message, err);
-        vonk_parcel_free(&parcel);
-        vonk_vec_free(&message);
+vonk_status vonk_fleet_wrap(vonk_fleet *fleet, const vonk_wire_out *packed, const vonk_idmap *broadcasts,
+                            vonk_wire_out *out, vonk_error *err) {
+    vonk_wire_put_u64(out, broadcasts->count);
+    for (size_t i = 0; i < broadcasts->capacity; i++) {
+        if (!broadcasts->slots[i].value) continue;
+        vonk_wire_put_u64(out, broadcasts->slots[i].id);
+        out->failed |= !vonk_idmap_put(&fleet->broadcasts, broadcasts->slots[i].id, broadcasts->slots[i].value);
     }
-    return status;
+    vonk_wire_put_raw(out, packed->at, packed->len);
+    return out->failed ? vonk_error_nomem(err) : VONK_OK;
 }
 
 static void free_stage(stage *old) {
     if (!old) return;
-    vonk_vec_free(&old->packed);
+    vonk_vec_free(&old->body);
     vonk_parcel_free(&old->parcel);
-    vonk_idmap_free(&old->broadcasts);
+    vonk_vec_free(&old->executors);
     vonk_vec_free(&old->sent_to);
     free(old);
+}
+
+static vonk_status pack_stage(vonk_fleet *fleet, vonk_launch *launch, stage *new, vonk_error *err) {
+    vonk_wire_put_u64(&new->body, new->serial);
+    vonk_wire_put_u64(&new->body, launch->info->attempt->barrier);
+    vonk_pass_stage_facts(&(vonk_wire){.out = &new->body}, &launch->spec, NULL);
+    vonk_wire_out plan = {0};
+    vonk_idmap broadcasts = {0};
+    new->parcel = (vonk_parcel){{.out = &plan}, fleet->schemas, .broadcasts = &broadcasts};
+    vonk_pass_stage(&new->parcel, &(vonk_stage_plan){launch->spec.node, launch->spec.shuffle, launch->spec.action});
+    vonk_status status = vonk_parcel_finish(&new->parcel, err);
+    if (!status) status = vonk_fleet_wrap(fleet, &plan, &broadcasts, &new->body, err);
+    new->parcel.broadcasts = NULL;
+    vonk_idmap_free(&broadcasts);
+    vonk_vec_free(&plan);
+    return status;
 }
 
 static stage *stage_of(vonk_fleet *fleet, vonk_launch *launch, vonk_error *err) {
@@ -72,11 +79,7 @@ static stage *stage_of(vonk_fleet *fleet, vonk_launch *launch, vonk_error *err) 
         return NULL;
     }
     new->serial = fleet->next_stage++;
-    new->parcel = (vonk_parcel){{.out = &new->packed}, fleet->schemas, .broadcasts = &new->broadcasts};
-    vonk_wire_put_u64(&new->packed, new->serial);
-    vonk_pass_stage_facts(&new->parcel.wire, &launch->spec, NULL);
-    vonk_pass_stage(&new->parcel, &(vonk_stage_plan){launch->spec.node, launch->spec.shuffle, launch->spec.action});
-    if (!vonk_parcel_finish(&new->parcel, err)) {
+    if (!pack_stage(fleet, launch, new, err)) {
         if (vonk_idmap_put(&fleet->stages, key, new)) return new;
         vonk_error_nomem(err);
     }
@@ -84,13 +87,41 @@ static stage *stage_of(vonk_fleet *fleet, vonk_launch *launch, vonk_error *err) 
     return NULL;
 }
 
-static vonk_status send_stage(vonk_fleet *fleet, vonk_member *member, stage *packed, vonk_error *err) {
+static vonk_status send_stage(vonk_member *member, stage *packed, vonk_error *err) {
     if (vonk_idmap_get(&member->stages, packed->serial)) return VONK_OK;
-    if (vonk_member_send_broadcasts(fleet, member, &packed->broadcasts, err)) return err->status;
-    if (!vonk_vec_push(&packed->sent_to, member->id)) return vonk_error_nomem(err);
     vonk_wire_out message = vonk_message_begin(VONK_MSG_STAGE, -1, 0);
-    vonk_wire_put_raw(&message, packed->packed.at, packed->packed.len);
-    return send_once(member, &member->stages, packed->serial, &message, err);
+    vonk_wire_put_raw(&message, packed->body.at, packed->body.len);
+    bool ready = !message.failed && vonk_vec_push(&packed->sent_to, member->id) &&
+                 vonk_idmap_put(&member->stages, packed->serial, member);
+    vonk_member_send(ready ? member : NULL, &message);
+    return ready ? VONK_OK : vonk_error_nomem(err);
+}
+
+static void send_places(vonk_fleet *fleet, const stage *packed) {
+    vonk_wire_out places = {0};
+    for (size_t i = 0; i < packed->launched; i++) {
+        const vonk_member *member = member_of(fleet, packed->executors.at[i]);
+        const char *place = member && fleet->door ? member->address + strlen(VONK_TCP_SCHEME) : "localhost:0";
+        vonk_wire_put_raw(&places, place, strlen(place));
+        vonk_wire_put_raw(&places, ",", 1);
+    }
+    for (size_t i = 0; i < packed->sent_to.len; i++) {
+        vonk_wire_out message = vonk_message_begin(VONK_MSG_PLACES, -1, 0);
+        vonk_wire_put_u64(&message, packed->serial);
+        vonk_wire_put_raw(&message, places.at, places.len);
+        message.failed |= places.failed;
+        vonk_member_send(member_of(fleet, packed->sent_to.at[i]), &message);
+    }
+    vonk_vec_free(&places);
+}
+
+/* Each task of a barrier stage's attempt is launched once. With the last, all are told where the others are. */
+static vonk_status note_place(vonk_fleet *fleet, stage *packed, const vonk_task_info *task, vonk_error *err) {
+    size_t count = (size_t)task->attempt->task_count;
+    if (!vonk_vec_reserve(&packed->executors, count)) return vonk_error_nomem(err);
+    packed->executors.at[task->index] = task->executor;
+    if (++packed->launched == count) send_places(fleet, packed);
+    return VONK_OK;
 }
 
 vonk_status vonk_fleet_launch(vonk_backend *backend, vonk_launch *launch, vonk_error *err) {
@@ -98,7 +129,8 @@ vonk_status vonk_fleet_launch(vonk_backend *backend, vonk_launch *launch, vonk_e
     pthread_mutex_lock(&fleet->lock);
     vonk_member *member = member_of(fleet, launch->info->executor);
     stage *packed = stage_of(fleet, launch, err);
-    vonk_status status = packed ? send_stage(fleet, member, packed, err) : err->status;
+    vonk_status status = packed ? send_stage(member, packed, err) : err->status;
+    if (packed && !status && launch->info->attempt->barrier) status = note_place(fleet, packed, launch->info, err);
     if (packed && !status) {
         vonk_wire_out message = vonk_message_begin(VONK_MSG_LAUNCH, launch->spec.id, 0);
         vonk_wire_put_u64(&message, packed->serial);
@@ -150,7 +182,7 @@ void vonk_fleet_forget_attempt(vonk_backend *backend, const vonk_attempt_info *a
     for (size_t i = 0; old && i < old->sent_to.len; i++) {
         vonk_member *member = member_of(fleet, old->sent_to.at[i]);
         if (member && vonk_idmap_remove(&member->stages, old->serial))
-            vonk_member_send_number(member, VONK_MSG_FORGET_STAGE, old->serial);
+            send_number(member, VONK_MSG_FORGET_STAGE, old->serial);
     }
     pthread_mutex_unlock(&fleet->lock);
     free_stage(old);
@@ -159,11 +191,8 @@ void vonk_fleet_forget_attempt(vonk_backend *backend, const vonk_attempt_info *a
 void vonk_fleet_forget_broadcast(vonk_backend *backend, int64_t id) {
     vonk_fleet *fleet = (vonk_fleet *)backend;
     pthread_mutex_lock(&fleet->lock);
-    for (size_t i = 0; i < fleet->members.capacity; i++) {
-        vonk_member *member = fleet->members.slots[i].value;
-        if (member && vonk_idmap_remove(&member->broadcasts, (uint64_t)id))
-            vonk_member_send_number(member, VONK_MSG_FORGET_BROADCAST, (uint64_t)id);
-    }
+    if (vonk_idmap_remove(&fleet->broadcasts, (uint64_t)id))
+        vonk_fleet_tell_all(fleet, VONK_MSG_FORGET_SHARED, (uint64_t)id);
     pthread_mutex_unlock(&fleet->lock);
 }
 

@@ -1,10 +1,14 @@
 /* What the fleet does only for executors that come over TCP. */
+#include <sys/random.h>
+
 #include "base/log.h"
 #include "base/util.h"
 #include "cluster/fleet.h"
 
 vonk_status vonk_fleet_open_door(vonk_fleet *fleet, vonk_error *err) {
     const vonk_settings *settings = fleet->settings;
+    vonk_tls_key *key = &fleet->terms.block_key;
+    if (getrandom(key, sizeof *key, 0) != sizeof *key) return vonk_error_errno(err, "making a key");
     if (!(fleet->door = vonk_door_create(settings, fleet->options.python, err)) ||
         !(fleet->net = vonk_net_open_tcp(&fleet->door->tcp, err)))
         return err->status;

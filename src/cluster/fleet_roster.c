@@ -45,7 +45,7 @@ static void remove_member(vonk_fleet *fleet, vonk_member *member) {
     vonk_link_close(&member->link, member->seat < 0 ? REFUSAL_LINGER_MS : 0);
     vonk_idmap_free(&member->tasks);
     vonk_idmap_free(&member->stages);
-    vonk_idmap_free(&member->broadcasts);
+    vonk_vec_free(&member->parts);
     free(member->address);
     free(member->host);
     free(member);
@@ -110,14 +110,14 @@ static void send_stop(vonk_member *member, const char *reason) {
 }
 
 static vonk_status welcome(vonk_fleet *fleet, vonk_member *member, const vonk_hello *hello, vonk_error *err) {
-    if (vonk_link_open(&member->link, fleet->net, hello->address, err)) return err->status;
+    if (vonk_link_open(&member->link, fleet->net, hello->inbox, err)) return err->status;
     if (strcmp(hello->build, fleet->build.text) != 0)
         return vonk_error_set(err, VONK_EINVAL, "it is build %.64s, and the driver is build %s", hello->build,
                               fleet->build.text);
     /* Each seat counts as a host, so that locality and speculation work on one machine as they do on many. */
     char seat[32];
     (void)snprintf(seat, sizeof seat, "localhost-%d", member->seat);
-    if (!(member->address = strdup(hello->address)) || !(member->host = strdup(member->seat < 0 ? hello->host : seat)))
+    if (!(member->address = strdup(hello->server)) || !(member->host = strdup(member->seat < 0 ? hello->host : seat)))
         return vonk_error_nomem(err);
     vonk_welcome terms = fleet->terms;
     terms.id = member->id;
@@ -156,10 +156,7 @@ static void announce_loss(vonk_fleet *fleet, vonk_member *member, int64_t culpri
                                 .culprit = culprit >= 0 ? &culprit : NULL, .message = reason};
     fleet->backend.events.executor_lost(fleet->backend.events.owner, &lost);
     pthread_mutex_lock(&fleet->lock);
-    for (size_t i = 0; i < fleet->members.capacity && !fleet->stopping; i++) {
-        vonk_member *peer = fleet->members.slots[i].value;
-        if (peer && peer != member) vonk_member_send_number(peer, VONK_MSG_PEER_LOST, (uint64_t)member->id);
-    }
+    if (!fleet->stopping) vonk_fleet_tell_all(fleet, VONK_MSG_PEER_LOST, (uint64_t)member->id);
     pthread_mutex_unlock(&fleet->lock);
 }
 

@@ -35,6 +35,8 @@ typedef struct {
 /* Once for each question: from any thread, at once or later, but before the context stops. The task gets `text` as its
  * answer, or if `status` is not VONK_OK as the message of that error. A task that has ended gets nothing. */
 void vonk_answer(const vonk_question *question, vonk_status status, vonk_str text);
+/* No task will ask this with vonk_ask_driver_once again, so hosts can drop their copies of the answer. */
+void vonk_withdraw_answer(struct vonk_backend *backend, vonk_str text);
 
 /* With these, local[N] means N executors of one slot each. One that ends is replaced. */
 typedef struct {

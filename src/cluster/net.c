@@ -1,16 +1,11 @@
-/* Local sockets are in Linux's abstract namespace, so there is no file to leave behind. That has no permissions, so an
- * inbox asks the kernel who is connecting, and admits only its own user. Nothing is ever read from a link. curve.c
- * guards those on TCP. */
+/* A local inbox has no permissions, so it asks the kernel who is connecting, and admits only its own user. Nothing is
+ * ever read from a link. curve.c guards those on TCP. */
 #include "cluster/net.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
-#include <inttypes.h>
-#include <netdb.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/random.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -49,66 +44,55 @@ vonk_status vonk_net_load(vonk_error *err) {
 struct vonk_net {
     void *context, *inbox, *handshakes;
     vonk_curve curve;
-    char address[VONK_ADDRESS_BYTES];
+    vonk_address address;
 };
 
 static bool set(void *socket, int option, int value) { return !zmq.setsockopt(socket, option, &value, sizeof value); }
 
 /* No high-water marks, since the protocol bounds what is in flight. */
-static bool make_inbox(vonk_net *net, int threads) {
+static bool make_inbox(vonk_net *net) {
     return (net->context = zmq.ctx_new()) && !zmq.ctx_set(net->context, ZMQ_MAX_SOCKETS, MOST_SOCKETS) &&
-           !zmq.ctx_set(net->context, ZMQ_IO_THREADS, threads) && (net->inbox = zmq.socket(net->context, ZMQ_PULL)) &&
-           set(net->inbox, ZMQ_LINGER, 0) && set(net->inbox, ZMQ_RCVHWM, 0) &&
-           set(net->inbox, ZMQ_BACKLOG, MOST_SOCKETS);
+           (net->inbox = zmq.socket(net->context, ZMQ_PULL)) && set(net->inbox, ZMQ_LINGER, 0) &&
+           set(net->inbox, ZMQ_RCVHWM, 0) && set(net->inbox, ZMQ_BACKLOG, MOST_SOCKETS);
 }
 
 static bool bind_locally(vonk_net *net) {
-    uint64_t nonce = 0;
     uid_t user = geteuid();
-    if (getrandom(&nonce, sizeof nonce, 0) != sizeof nonce) return false;
-    (void)snprintf(net->address, sizeof net->address, "ipc://@vonk-%d-%016" PRIx64, (int)getpid(), nonce);
-    return make_inbox(net, 1) && !zmq.setsockopt(net->inbox, ZMQ_IPC_FILTER_UID, &user, sizeof user) &&
-           !zmq.bind(net->inbox, net->address);
+    return make_inbox(net) && !zmq.setsockopt(net->inbox, ZMQ_IPC_FILTER_UID, &user, sizeof user) &&
+           !zmq.bind(net->inbox, net->address.text);
 }
 
 vonk_net *vonk_net_open(vonk_error *err) {
-    if (vonk_net_load(err)) return NULL;
+    vonk_address address;
+    if (vonk_net_load(err) || vonk_new_local_address("inbox", &address, err)) return NULL;
     vonk_net *net = calloc(1, sizeof *net);
+    if (net) net->address = address;
     if (net && bind_locally(net)) return net;
     vonk_error_set(err, net ? VONK_EIO : VONK_ENOMEM, "opening a local socket: %s", zmq.strerror(errno));
     vonk_net_close(net);
     return NULL;
 }
 
-vonk_status vonk_net_resolve(const char *host, struct in_addr *address, vonk_error *err) {
-    struct addrinfo *found = NULL;
-    int cause = getaddrinfo(host, NULL, &(struct addrinfo){.ai_family = AF_INET}, &found);
-    if (cause) return vonk_error_set(err, VONK_EIO, "finding the IPv4 address of %s: %s", host, gai_strerror(cause));
-    *address = ((struct sockaddr_in *)(void *)found->ai_addr)->sin_addr;
-    freeaddrinfo(found);
-    return VONK_OK;
-}
-
-static bool bind_tcp(vonk_net *net, const vonk_tcp *tcp, struct in_addr where) {
-    char numeric[INET_ADDRSTRLEN], bound[64];
-    (void)snprintf(bound, sizeof bound, VONK_TCP_SCHEME "%s:%d", inet_ntop(AF_INET, &where, numeric, sizeof numeric),
-                   tcp->port);
-    if (!make_inbox(net, 1 + tcp->extra_threads) ||
-        !vonk_curve_guard(&net->curve, &tcp->secret, net->context, net->inbox) || zmq.bind(net->inbox, bound) ||
-        zmq.getsockopt(net->inbox, ZMQ_LAST_ENDPOINT, bound, &(size_t){sizeof bound}))
+static bool bind_tcp(vonk_net *net, const vonk_tcp *tcp, const vonk_endpoint *where) {
+    char digits[VONK_HOST_BYTES];
+    vonk_endpoint_print(where, digits);
+    vonk_address bound = vonk_tcp_address(digits, tcp->port);
+    if (!make_inbox(net) || !set(net->inbox, ZMQ_IPV6, where->any.sa_family == AF_INET6) ||
+        !vonk_curve_guard(&net->curve, &tcp->secret, net->context, net->inbox) || zmq.bind(net->inbox, bound.text) ||
+        zmq.getsockopt(net->inbox, ZMQ_LAST_ENDPOINT, bound.text, &(size_t){sizeof bound.text}))
         return false;
-    (void)snprintf(net->address, sizeof net->address, VONK_TCP_SCHEME "%s%s", tcp->host, strrchr(bound, ':'));
+    net->address = vonk_tcp_address(tcp->host, (int)strtol(strrchr(bound.text, ':') + 1, NULL, 10));
     return true;
 }
 
 vonk_net *vonk_net_open_tcp(const vonk_tcp *tcp, vonk_error *err) {
-    struct in_addr where = {0};
-    if (vonk_net_load(err) || vonk_net_resolve(tcp->bind_host, &where, err)) return NULL;
+    vonk_endpoint where;
+    if (vonk_net_load(err) || vonk_resolve_for_listening(tcp->bind_host, tcp->port, &where, err)) return NULL;
     /* Each peer takes three descriptors, and the usual soft limit is 1,024. */
     struct rlimit files;
     if (!getrlimit(RLIMIT_NOFILE, &files)) setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     vonk_net *net = calloc(1, sizeof *net);
-    if (net && bind_tcp(net, tcp, where)) return net;
+    if (net && bind_tcp(net, tcp, &where)) return net;
     vonk_error_set(err, net ? VONK_EIO : VONK_ENOMEM, "listening at %s:%d: %s", tcp->bind_host, tcp->port,
                    zmq.strerror(errno));
     vonk_net_close(net);
@@ -124,7 +108,7 @@ void vonk_net_close(vonk_net *net) {
     free(net);
 }
 
-const char *vonk_net_address(const vonk_net *net) { return net->address; }
+const char *vonk_net_address(const vonk_net *net) { return net->address.text; }
 
 unsigned vonk_net_wait(vonk_net *net, const int *fds, size_t count, int64_t timeout_ms) {
     /* An item with no socket and no descriptor is never ready. */
@@ -159,15 +143,23 @@ void vonk_packet_move(vonk_packet *to, vonk_packet *from) {
 
 void vonk_packet_free(vonk_packet *packet) { zmq.msg_close(&packet->message); }
 
+/* ZeroMQ looks a name up itself, at each try, but must be told which kind of address to look for. */
+static bool is_ipv6(const char *address) {
+    vonk_endpoint far;
+    vonk_error unheard;
+    return !vonk_resolve(address, &far, &unheard) && far.any.sa_family == AF_INET6;
+}
+
 static vonk_status open_link(vonk_link *link, vonk_net *net, const char *address, bool watched, vonk_error *err) {
     bool remote = net->curve.gate;
-    const char *scheme = remote ? VONK_TCP_SCHEME : "ipc://@";
+    const char *scheme = remote ? VONK_TCP_SCHEME : VONK_LOCAL_SCHEME;
     if (strncmp(address, scheme, strlen(scheme)) != 0)
         return vonk_error_set(err, VONK_EINVAL, "\"%.100s\" is not the address of a %s socket", address,
                               remote ? "TCP" : "local");
-    *link = (vonk_link){.socket = zmq.socket(net->context, ZMQ_PUSH)};
+    *link = (vonk_link){.socket = zmq.socket(net->context, ZMQ_PUSH), .is_remote = remote};
     if (link->socket && set(link->socket, ZMQ_SNDHWM, 0) &&
-        (remote ? vonk_curve_prepare_link(&net->curve, link->socket) : set(link->socket, ZMQ_RECONNECT_IVL, -1)) &&
+        (remote ? set(link->socket, ZMQ_IPV6, is_ipv6(address)) && vonk_curve_prepare_link(&net->curve, link->socket)
+                : set(link->socket, ZMQ_RECONNECT_IVL, -1)) &&
         (!watched || (net->handshakes = vonk_curve_watch_handshakes(net->context, link->socket))) &&
         !zmq.connect(link->socket, address))
         return VONK_OK;
@@ -191,22 +183,25 @@ void vonk_link_close(vonk_link *link, int linger_ms) {
     link->socket = NULL;
 }
 
-static void free_sent(void *bytes, void *hint) {
+static void free_bytes(void *bytes, void *hint) {
     (void)hint;
     free(bytes);
 }
 
-bool vonk_link_send(vonk_link *link, vonk_wire_out *bytes) {
+bool vonk_packet_adopt(vonk_packet *packet, vonk_wire_out *bytes) {
     vonk_wire_out taken = *bytes;
     *bytes = (vonk_wire_out){0};
-    zmq_msg_t message;
-    if (taken.failed || !link->socket || zmq.msg_init_data(&message, taken.at, taken.len, free_sent, NULL)) {
-        free(taken.at);
-        return false;
-    }
-    int result = 0;
-    while ((result = zmq.msg_send(&message, link->socket, ZMQ_DONTWAIT)) < 0 && errno == EINTR) continue;
-    if (result < 0) zmq.msg_close(&message);
-    link->sent += result >= 0;
-    return result >= 0;
+    if (!taken.failed && !zmq.msg_init_data(&packet->message, taken.at, taken.len, free_bytes, NULL)) return true;
+    free(taken.at);
+    vonk_packet_init(packet);
+    return false;
+}
+
+bool vonk_link_send(vonk_link *link, vonk_wire_out *bytes) {
+    vonk_packet packet;
+    bool sent = vonk_packet_adopt(&packet, bytes) && link->socket &&
+                TEMP_FAILURE_RETRY(zmq.msg_send(&packet.message, link->socket, ZMQ_DONTWAIT)) >= 0;
+    if (!sent) vonk_packet_free(&packet);
+    link->sent += sent;
+    return sent;
 }

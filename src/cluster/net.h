@@ -1,13 +1,14 @@
-/* The one place that knows ZeroMQ, sockets and addresses. Every process has one inbox, and a one-way link to each inbox
- * that it writes to. A link delivers in order and never sends anything again, and sending never waits. */
+/* The one place that knows ZeroMQ, which carries messages to and from the driver. Every process has one inbox, and a
+ * one-way link to each inbox that it writes to. A link delivers in order and never sends anything again, and sending
+ * never waits. */
 #ifndef VONK_CLUSTER_NET_H
 #define VONK_CLUSTER_NET_H
 
-#include <netinet/in.h>
 #include <zmq.h>
 
 #include "base/error.h"
 #include "base/wire.h"
+#include "cluster/address.h"
 #include "cluster/curve.h"
 
 /* Opens libzmq, which takes milliseconds, unless that has been done. */
@@ -18,18 +19,13 @@ typedef struct vonk_net vonk_net;
 /* NULL, with `err` set, on failure. */
 vonk_net *vonk_net_open(vonk_error *err);
 
-#define VONK_TCP_SCHEME "tcp://"
-#define VONK_EVERY_INTERFACE "0.0.0.0"
-enum { VONK_HOST_BYTES = 256, VONK_ADDRESS_BYTES = VONK_HOST_BYTES + 32 };
 typedef struct {
     vonk_secret secret;
     char bind_host[VONK_HOST_BYTES], host[VONK_HOST_BYTES]; /* where it listens, and what others call that */
     int port;                                               /* 0 for any */
-    int extra_threads;                                      /* for encrypting */
 } vonk_tcp;
 /* The same over TCP. Its inbox admits, and its links reach, only those that have the key. */
 vonk_net *vonk_net_open_tcp(const vonk_tcp *tcp, vonk_error *err);
-vonk_status vonk_net_resolve(const char *host, struct in_addr *address, vonk_error *err);
 
 /* Close every link first. Accepts NULL. */
 void vonk_net_close(vonk_net *net);
@@ -48,6 +44,8 @@ typedef struct {
 bool vonk_net_receive(vonk_net *net, vonk_packet *packet);
 vonk_str vonk_packet_bytes(vonk_packet *packet);
 void vonk_packet_init(vonk_packet *packet);
+/* Takes over the bytes, even when it fails. */
+bool vonk_packet_adopt(vonk_packet *packet, vonk_wire_out *bytes);
 /* Leaves `from` empty. */
 void vonk_packet_move(vonk_packet *to, vonk_packet *from);
 void vonk_packet_free(vonk_packet *packet);
@@ -56,6 +54,7 @@ void vonk_packet_free(vonk_packet *packet);
 typedef struct {
     void *socket;
     uint32_t sent;
+    bool is_remote;
 } vonk_link;
 vonk_status vonk_link_open(vonk_link *link, vonk_net *net, const char *address, vonk_error *err);
 /* For one link of a net. Once its handshake has failed, vonk_net_wait sets VONK_HANDSHAKE_FAILED. */

@@ -12,6 +12,13 @@ typedef struct {
 #define VONK_OFFER_ONLY UINT64_MAX
 void vonk_pass_knock(vonk_wire *wire, vonk_knock *knock);
 
+/* A file's size, owner, number and time of change: equal on two hosts only if they share it. */
+typedef struct {
+    uint64_t bytes, owner, inode, modified_ns;
+} vonk_file_identity;
+/* False, with errno set, on failure. */
+bool vonk_identify_file(int fd, vonk_file_identity *identity);
+
 typedef struct {
     const char *version;     /* of vonk; it stays first, whatever else changes */
     uint64_t application;    /* random */
@@ -19,7 +26,8 @@ typedef struct {
     const char *folder;      /* the driver's working one, or NULL */
     const char *python;      /* vonk_executor_options.python; NULL for a C program */
     int32_t task_cpus;
-    uint64_t program_bytes;
+    const char *program_path; /* may be NULL */
+    vonk_file_identity program;
     vonk_str arguments, environment; /* words that each end in a zero byte; the latter are NAME=VALUE */
 } vonk_offer;
 void vonk_pass_offer(vonk_wire *wire, vonk_offer *offer);

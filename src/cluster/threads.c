@@ -99,15 +99,24 @@ static vonk_launch *wait_for_work(pool *self) {
     return launch;
 }
 
+static void run_task(const pool *self, vonk_launch *launch, vonk_task_report *report) {
+    vonk_error error;
+    if (self->config.prepare && self->config.prepare(launch, &error)) {
+        *report = (vonk_task_report){.error = error};
+        return;
+    }
+    int64_t start_ms = self->config.times_tasks ? vonk_now_ms() : 0;
+    if (!vonk_task_run(&self->host, &launch->spec, report) && self->config.times_tasks)
+        report->brief = vonk_now_ms() - start_ms <= BRIEF_MS;
+}
+
 static void *run_tasks(void *argument) {
     pool *self = argument;
     if (self->config.on_thread_start) self->config.on_thread_start();
     for (vonk_launch *launch; (launch = reporter.next ? reporter.next : wait_for_work(self));) {
         vonk_task_report report;
         if (self->backend.events.task_starting) self->backend.events.task_starting(self->backend.events.owner);
-        int64_t start_ms = self->config.times_tasks ? vonk_now_ms() : 0;
-        if (!vonk_task_run(&self->host, &launch->spec, &report) && self->config.times_tasks)
-            report.brief = vonk_now_ms() - start_ms <= BRIEF_MS;
+        run_task(self, launch, &report);
         reporter.pool = self;
         reporter.next = NULL;
         self->backend.events.task_ended(self->backend.events.owner, launch->spec.id, &report);

@@ -17,6 +17,7 @@ typedef struct {
     pid_t parent;
     int64_t wait_ms; /* for the driver's welcome */
     char driver[VONK_ADDRESS_BYTES], host[VONK_HOST_BYTES], spill_dir[PATH_MAX];
+    char folder[PATH_MAX + 96]; /* shared by this application's processes on this host */
 } vonk_ticket;
 
 /* What the child writes back, one byte each. */

@@ -1,17 +1,13 @@
-/* Copying segments from one executor's store to another's, in chunks. It knows no sockets.
+/* Copying segments from one executor's store to another's, over a channel.
  *
- * The segments form one stream of bytes, each padded to a multiple of 8. A chunk holds its offset in that stream; if
- * that is 0, a table of each segment's map and size; and then the bytes. */
+ * The reader sends a frame with a vonk_fetch_request. The holder's frame starts with a vonk_fetch_answer. */
 #ifndef VONK_CLUSTER_TRANSFER_H
 #define VONK_CLUSTER_TRANSFER_H
 
+#include "cluster/channel.h"
 #include "cluster/locations.h"
 
-/* A sender keeps this many chunks in flight. */
-enum { VONK_TRANSFER_WINDOW = 4 };
-
 typedef struct {
-    const char *reply_to;
     bool cached; /* `id` is a node's and not a shuffle's */
     int64_t id;
     int32_t partition;
@@ -22,18 +18,14 @@ typedef struct {
 /* A reader must free `outputs`, which it gets with `executor` filled in. */
 void vonk_pass_fetch_request(vonk_wire *wire, vonk_fetch_request *request, int32_t executor);
 
-/* What a successful reply to it starts with. A failure's text is followed by the index in `outputs` of one at fault. */
-typedef enum { VONK_FETCHED_CHUNK, VONK_FETCHED_NEEDS_LIST } vonk_fetch_answer;
+typedef enum {
+    VONK_FETCHED_SEGMENTS,   /* a table of each one's map and size; their bytes follow the frame */
+    VONK_FETCHED_NEEDS_LIST, /* nothing */
+    VONK_FETCHED_REFUSAL,    /* an error, and the index in `outputs` of the one at fault */
+} vonk_fetch_answer;
 
-/* Zero it and set `segments`. */
-typedef struct {
-    vonk_segments segments;
-    size_t next, done_bytes; /* the segment being sent, and how much of it has been */
-    uint64_t offset;
-} vonk_sender;
-vonk_status vonk_send_chunk(vonk_sender *sender, size_t most_bytes, vonk_wire_out *out, vonk_error *err);
-/* Valid after the first chunk. */
-static inline bool vonk_sender_is_done(const vonk_sender *sender) { return sender->next == sender->segments.len; }
+/* The whole of an answer of VONK_FETCHED_SEGMENTS. Blocks that are in memory are sent from where they lie. */
+vonk_status vonk_send_segments(vonk_channel *channel, const vonk_segments *segments, vonk_error *err);
 
 /* Set the first four fields, and free it whatever the outcome. */
 typedef struct {
@@ -44,15 +36,14 @@ typedef struct {
 
     vonk_segments segments;       /* complete so far */
     VONK_VEC(vonk_segment) table; /* without blocks */
-    vonk_buffer filling;
-    size_t filling_end, filling_bytes; /* the segment after the last in that block, and the block's size */
-    uint64_t offset;
-    bool started;
+    vonk_buffer filling;          /* with a segment that is larger than that */
 } vonk_receiver;
-/* VONK_ECORRUPT if the chunk is malformed or out of turn. */
-vonk_status vonk_receive_chunk(vonk_receiver *receiver, vonk_wire_in *in, vonk_error *err);
+/* Takes the rest of that answer's frame. VONK_EFETCH if it is malformed. */
+vonk_status vonk_receive_table(vonk_receiver *receiver, vonk_wire_in *in, vonk_error *err);
+/* Reads about a block's worth, straight into the block. */
+vonk_status vonk_receive_some(vonk_receiver *receiver, vonk_channel *channel, vonk_error *err);
 static inline bool vonk_receiver_is_done(const vonk_receiver *receiver) {
-    return receiver->started && receiver->segments.len == receiver->table.len;
+    return receiver->segments.len == receiver->table.len;
 }
 void vonk_receiver_free(vonk_receiver *receiver);
 

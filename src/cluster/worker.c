@@ -17,19 +17,14 @@
 #include "cluster/process.h"
 #include "graph/wire.h"
 
-enum {
-    MESSAGES_AT_ONCE = 64,
-    LAST_WORDS_MS = 2000,
-    REMOTE_LAST_WORDS_MS = 200,
-    CORES_FOR_EACH_NET_THREAD = 8,
-    WELCOME_MS = 60000
-};
+enum { MESSAGES_AT_ONCE = 64, LAST_WORDS_MS = 2000, REMOTE_LAST_WORDS_MS = 200, WELCOME_MS = 60000 };
 
 /* Never freed: the process ends with it. */
 static vonk_worker the_worker = {.driver_fd = -1,
                                  .agent_fd = -1,
                                  .lock = PTHREAD_MUTEX_INITIALIZER,
                                  .sending = PTHREAD_MUTEX_INITIALIZER,
+                                 .serving = PTHREAD_MUTEX_INITIALIZER,
                                  .unpacking = PTHREAD_MUTEX_INITIALIZER};
 static int crash_fd = -1;
 
@@ -77,41 +72,45 @@ static vonk_status on_welcome(vonk_worker *worker, vonk_message *message, vonk_e
         .accumulators = worker};
     struct rlimit stack = {0};
     getrlimit(RLIMIT_STACK, &stack);
-    vonk_threads_config threads = {terms.slots, 1, .on_thread_start = vonk_crash_prepare_thread, .times_tasks = true};
+    vonk_threads_config threads = {terms.slots, 1, .on_thread_start = vonk_crash_prepare_thread,
+                                   .prepare = vonk_worker_prepare, .times_tasks = true};
     if (worker->config.on_this_thread)
         threads.callers_stack_bytes = vonk_min(stack.rlim_cur / 4 * 3, VONK_TASK_STACK_BYTES);
     vonk_backend_events events = {worker, .task_ended = vonk_worker_report};
     bool made = host->memory && (host->store = vonk_store_create(host->memory)) &&
                 (worker->schemas = vonk_schemas_create()) &&
                 (worker->slots = vonk_threads_create(&threads, host, &events));
-    return made ? VONK_OK : vonk_error_nomem(err);
+    if (!made) return vonk_error_nomem(err);
+    worker->server.key = worker->agent_fd < 0 ? NULL : &worker->terms.block_key;
+    /* Longer than the driver takes to find a frozen peer. */
+    worker->server.patience.silence_ms = 2 * terms.timeout_ms;
+    worker->server.answer = vonk_worker_answer_fetch;
+    worker->server.owner = worker;
+    return vonk_server_start(&worker->server, err);
 }
 
 static vonk_status handle(vonk_worker *worker, vonk_message *message, vonk_error *err) {
     static vonk_worker_handler *const handlers[VONK_MSG_KINDS] = {
         [VONK_MSG_STOP] = on_stop,
         [VONK_MSG_HEARTBEAT] = on_heartbeat,
-        [VONK_MSG_BROADCAST] = vonk_on_broadcast,
-        [VONK_MSG_FORGET_BROADCAST] = vonk_on_forget_broadcast,
+        [VONK_MSG_PART] = on_heartbeat,
+        [VONK_MSG_FORGET_SHARED] = vonk_on_forget_shared,
         [VONK_MSG_STAGE] = vonk_on_stage,
+        [VONK_MSG_PLACES] = vonk_on_places,
         [VONK_MSG_FORGET_STAGE] = vonk_on_forget_stage,
         [VONK_MSG_LAUNCH] = vonk_on_launch,
         [VONK_MSG_KILL] = vonk_on_kill,
         [VONK_MSG_DROP] = vonk_on_drop,
         [VONK_MSG_LOCATIONS] = vonk_on_locations,
         [VONK_MSG_PEER_LOST] = vonk_on_peer_lost,
-        [VONK_MSG_FETCH] = vonk_on_fetch,
-        [VONK_MSG_MORE] = vonk_on_more,
-        [VONK_MSG_HANG_UP] = vonk_on_hang_up,
         [VONK_MSG_REPLY] = vonk_on_reply,
     };
     const vonk_message_head *head = &message->head;
     if (vonk_message_open(vonk_packet_bytes(&message->packet), &message->head, &message->body, err)) return err->status;
-    /* Over TCP, it may be meant for an earlier owner of this port. */
-    if (!worker->slots && worker->agent_fd >= 0 && head->sender != VONK_DRIVER_ID) return VONK_OK;
-    if (head->sender == VONK_DRIVER_ID) worker->driver_silent_ms = 0;
-    if (head->sender == VONK_DRIVER_ID && head->sequence != worker->driver_messages++)
+    worker->driver_silent_ms = 0;
+    if (head->sequence != worker->driver_messages++)
         return vonk_error_set(err, VONK_ECORRUPT, "a message from the driver went missing");
+    if (vonk_message_assemble(&worker->parts, message, err)) return err->status;
     vonk_worker_handler *handler = worker->slots || head->kind == VONK_MSG_STOP ? handlers[head->kind]
                                    : head->kind == VONK_MSG_WELCOME             ? on_welcome
                                                                                 : NULL;
@@ -175,7 +174,7 @@ static vonk_status take_over_process(vonk_worker *worker, pid_t driver, vonk_err
     if (driver) prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (driver && (worker->driver_fd = vonk_process_watch(driver)) < 0)
         return vonk_error_errno(err, "finding the driver");
-    /* Or malloc would give the pages of each chunk back to the kernel, and fault them in again for the next. */
+    /* Or malloc would give the pages of each message back to the kernel, and fault them in again for the next. */
     mallopt(M_MMAP_THRESHOLD, 4 * VONK_MIB);
     mallopt(M_TRIM_THRESHOLD, 8 * VONK_MIB);
     /* Whole lines, so that those of several executors do not mix. */
@@ -188,7 +187,6 @@ static vonk_status read_invitation(vonk_worker *worker, vonk_invitation *invitat
         return vonk_invitation_parse(worker->config.invitation, invitation, err);
     vonk_ticket *ticket = &worker->ticket;
     if ((worker->agent_fd = vonk_ticket_take(ticket, err)) < 0) return err->status;
-    ticket->tcp.extra_threads = ticket->means.cores / CORES_FOR_EACH_NET_THREAD;
     *invitation = (vonk_invitation){VONK_NO_ID_YET, .driver = ticket->parent};
     memcpy(invitation->address, ticket->driver, sizeof invitation->address);
     return VONK_OK;
@@ -200,7 +198,8 @@ static vonk_status join(vonk_worker *worker, vonk_error *err) {
         return err->status;
     const vonk_ticket *ticket = worker->agent_fd < 0 ? NULL : &worker->ticket;
     if (!(worker->net = ticket ? vonk_net_open_tcp(&ticket->tcp, err) : vonk_net_open(err)) ||
-        vonk_link_open(&worker->driver, worker->net, invitation.address, err))
+        vonk_link_open(&worker->driver, worker->net, invitation.address, err) ||
+        vonk_server_open(&worker->server, ticket ? ticket->tcp.bind_host : NULL, ticket ? ticket->tcp.host : NULL, err))
         return err->status;
     worker->terms.id = invitation.id;
     char host[256] = "";
@@ -208,8 +207,8 @@ static vonk_status join(vonk_worker *worker, vonk_error *err) {
     vonk_build_id build = vonk_engine_build_id();
     vonk_wire_out hello = vonk_message_begin(VONK_MSG_HELLO, -1, 0);
     vonk_pass_hello(&(vonk_wire){.out = &hello},
-                    &(vonk_hello){build.text, vonk_net_address(worker->net), ticket ? ticket->host : host,
-                                  worker->config.on_this_thread, worker->ticket.means});
+                    &(vonk_hello){build.text, vonk_net_address(worker->net), worker->server.address.text,
+                                  ticket ? ticket->host : host, worker->config.on_this_thread, worker->ticket.means});
     if (!vonk_tell_driver(worker, &hello)) return vonk_error_set(err, VONK_EIO, "the driver cannot be reached");
     /* A driver on this host may be stopped for as long as it likes. */
     int64_t wait_ms = ticket ? ticket->wait_ms : WELCOME_MS;

@@ -3,31 +3,56 @@
 #include <string.h>
 
 #include "cluster/worker.h"
-#include "graph/wire.h"
 
-static vonk_parcel parcel_from(vonk_worker *worker, vonk_message *message) {
+vonk_parcel vonk_worker_parcel(vonk_worker *worker, vonk_wire_in *in) {
     return (vonk_parcel){
-        {.in = &message->body}, worker->schemas, {.memory = worker->host.memory}, .broadcasts = &worker->broadcasts};
+        {.in = in}, worker->schemas, {.memory = worker->host.memory}, .broadcasts = &worker->broadcasts};
 }
 
-vonk_status vonk_on_broadcast(vonk_worker *worker, vonk_message *message, vonk_error *err) {
-    uint64_t id = vonk_wire_get_u64(&message->body);
+static vonk_status keep_broadcast(vonk_worker *worker, uint64_t id, vonk_wire_in *in, vonk_error *err) {
     const void *capture = NULL;
-    vonk_parcel parcel = parcel_from(worker, message);
+    vonk_parcel parcel = vonk_worker_parcel(worker, in);
     vonk_pass_capture(&parcel, &capture);
-    message->body.failed |= !capture;
+    in->failed |= !capture;
     vonk_status status = vonk_parcel_finish(&parcel, err);
     pthread_mutex_lock(&worker->unpacking);
-    if (!status && !vonk_idmap_put(&worker->broadcasts, id, (void *)capture)) status = vonk_error_nomem(err);
+    /* A task of another stage may have been quicker. */
+    if (!status && !vonk_idmap_get(&worker->broadcasts, id)) {
+        if (vonk_idmap_put(&worker->broadcasts, id, (void *)capture))
+            vonk_capture_head_of(vonk_capture_retain(capture))->broadcast_id = (int64_t)id;
+        else
+            status = vonk_error_nomem(err);
+    }
     pthread_mutex_unlock(&worker->unpacking);
-    if (!status) vonk_capture_head_of(vonk_capture_retain(capture))->broadcast_id = (int64_t)id;
     vonk_parcel_free(&parcel);
+    return status;
+}
+
+static vonk_status fetch_broadcast(vonk_worker_task *task, uint64_t id, vonk_error *err) {
+    vonk_wire_out request = vonk_begin_request(task, VONK_MSG_GET_BROADCAST);
+    vonk_wire_put_u64(&request, id);
+    vonk_message *reply = NULL;
+    vonk_status status = vonk_call_driver_once(task, id, &request, &reply, err);
+    if (!status) status = keep_broadcast(task->worker, id, &reply->body, err);
+    vonk_message_free(reply);
     return status ? vonk_error_prefix(err, "taking broadcast %" PRIu64, id) : VONK_OK;
 }
 
-vonk_status vonk_on_forget_broadcast(vonk_worker *worker, vonk_message *message, vonk_error *err) {
+vonk_status vonk_worker_unwrap(vonk_worker_task *task, vonk_wire_in *in, vonk_error *err) {
+    for (size_t count = vonk_wire_get_bounded(in, in->rest.len); count && !in->failed; count--) {
+        uint64_t id = vonk_wire_get_u64(in);
+        pthread_mutex_lock(&task->worker->unpacking);
+        bool known = vonk_idmap_get(&task->worker->broadcasts, id);
+        pthread_mutex_unlock(&task->worker->unpacking);
+        if (!known && fetch_broadcast(task, id, err)) return err->status;
+    }
+    return vonk_body_check(in, err);
+}
+
+vonk_status vonk_on_forget_shared(vonk_worker *worker, vonk_message *message, vonk_error *err) {
     uint64_t id = vonk_wire_get_u64(&message->body);
     if (vonk_body_check(&message->body, err)) return err->status;
+    vonk_forget_reply(worker, id);
     pthread_mutex_lock(&worker->unpacking);
     vonk_capture_release(vonk_idmap_remove(&worker->broadcasts, id));
     pthread_mutex_unlock(&worker->unpacking);
@@ -58,7 +83,7 @@ static accumulator *compact(const vonk_acc_definition *definition) {
 /* With `unpacking` held. */
 static accumulator *unpack_accumulator(vonk_worker *worker, int64_t id, vonk_message *reply, vonk_error *err) {
     vonk_acc_definition definition = {0};
-    vonk_parcel parcel = parcel_from(worker, reply);
+    vonk_parcel parcel = vonk_worker_parcel(worker, &reply->body);
     vonk_pass_schema(&parcel, &definition.schema);
     vonk_pass_function(&parcel, &definition.add);
     bool whole = definition.schema && definition.add.code;
@@ -93,7 +118,8 @@ const vonk_acc_definition *vonk_worker_find_accumulator(void *worker, int64_t id
         vonk_wire_out request = vonk_begin_request(task, VONK_MSG_GET_ACCUMULATOR);
         vonk_wire_put_u64(&request, (uint64_t)id);
         vonk_message *reply = NULL;
-        if (!vonk_call_driver(task, &request, &reply, err)) known = known_accumulator(worker, id, reply, err);
+        if (!vonk_call_driver(task, &request, &reply, err) && !vonk_worker_unwrap(task, &reply->body, err))
+            known = known_accumulator(worker, id, reply, err);
         vonk_message_free(reply);
     }
     return known ? &known->definition : NULL;
@@ -124,7 +150,7 @@ vonk_status vonk_worker_fetch_inline(const vonk_task_spec *spec, const vonk_node
     return status;
 }
 
-vonk_status vonk_ask_driver(vonk_str text, vonk_buffer *answer, vonk_error *err) {
+static vonk_status ask(vonk_str text, bool once, vonk_buffer *answer, vonk_error *err) {
     const vonk_task_spec *spec = vonk_current_task();
     if (!spec || !spec->in_executor)
         return vonk_error_set(err, VONK_EINVAL, "only a task in an executor process can ask the driver");
@@ -132,9 +158,18 @@ vonk_status vonk_ask_driver(vonk_str text, vonk_buffer *answer, vonk_error *err)
     vonk_wire_out request = vonk_begin_request(task, VONK_MSG_QUESTION);
     vonk_wire_put_raw(&request, text.at, text.len);
     vonk_message *reply = NULL;
-    vonk_status status = vonk_call_driver(task, &request, &reply, err);
+    vonk_status status = once ? vonk_call_driver_once(task, vonk_key_of_question(text), &request, &reply, err)
+                              : vonk_call_driver(task, &request, &reply, err);
     if (!status)
         status = vonk_buffer_append(answer, task->worker->host.memory, reply->body.rest.at, reply->body.rest.len, err);
     vonk_message_free(reply);
     return status;
+}
+
+vonk_status vonk_ask_driver(vonk_str text, vonk_buffer *answer, vonk_error *err) {
+    return ask(text, false, answer, err);
+}
+
+vonk_status vonk_ask_driver_once(vonk_str text, vonk_buffer *answer, vonk_error *err) {
+    return ask(text, true, answer, err);
 }

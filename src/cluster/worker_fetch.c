@@ -6,8 +6,6 @@
 #include "cluster/transfer.h"
 #include "cluster/worker.h"
 
-enum { MOST_SOURCES = 4 }; /* that send to one task at a time */
-
 vonk_status vonk_on_locations(vonk_worker *worker, vonk_message *message, vonk_error *err) {
     vonk_wire_in *in = &message->body;
     uint64_t shuffle_id = vonk_wire_get_u64(in), epoch = vonk_wire_get_u64(in), version = vonk_wire_get_u64(in);
@@ -61,14 +59,17 @@ static vonk_locations *locate(vonk_worker_task *task, int64_t shuffle_id, vonk_f
 }
 
 typedef struct {
-    vonk_holder *holder; /* NULL while this place is free */
+    vonk_holder *holder;
+    vonk_channel *channel;
+    bool answered;
     vonk_receiver receiver;
 } source;
 
 typedef struct {
     vonk_worker_task *task;
     vonk_fetch_request request;
-    source sources[MOST_SOURCES];
+    source sources[VONK_MOST_AWAITED]; /* the one that has waited longest for its turn is first */
+    size_t open;
     vonk_segments segments; /* of the sources that are done */
     /* After VONK_EFETCH: whose fault it is, and which of its outputs. */
     const vonk_holder *culprit;
@@ -77,101 +78,88 @@ typedef struct {
     vonk_error *err;
 } fetch;
 
-static vonk_status tell(fetch *self, const vonk_holder *holder, vonk_wire_out *message, vonk_error *err) {
-    self->culprit = holder;
-    return vonk_tell_peer(self->task->worker, holder->executor, holder->address, message, err);
+static vonk_status ask(fetch *self, const source *from, bool with_list) {
+    vonk_wire_out frame = {0};
+    self->request.outputs = with_list ? from->holder->outputs : (vonk_output_list){0};
+    vonk_pass_fetch_request(&(vonk_wire){.out = &frame}, &self->request, from->holder->executor);
+    if (vonk_channel_write_frame(from->channel, &frame, self->err)) return self->err->status;
+    return vonk_channel_flush(from->channel, self->err);
 }
 
-static vonk_wire_out begin(const fetch *self, vonk_message_kind kind) {
-    return vonk_message_begin(kind, self->task->launch.spec.id, self->task->call);
-}
-
-static vonk_status ask(fetch *self, const vonk_holder *holder, bool with_list) {
-    vonk_wire_out message = begin(self, VONK_MSG_FETCH);
-    self->request.outputs = with_list ? holder->outputs : (vonk_output_list){0};
-    vonk_pass_fetch_request(&(vonk_wire){.out = &message}, &self->request, holder->executor);
-    return tell(self, holder, &message, self->err);
-}
-
-static vonk_status open_source(fetch *self, source *place, vonk_holder *holder) {
+static vonk_status open_source(fetch *self, vonk_holder *holder) {
     const vonk_host *host = &self->task->worker->host;
+    self->culprit = holder;
+    vonk_channel *channel = vonk_borrow_channel(self->task, holder, self->err);
+    if (!channel) return self->err->status;
     /* Just under a whole number of pages. */
     size_t block_bytes = vonk_min(host->working_bytes / 16, VONK_MIB - VONK_KIB);
+    source *place = &self->sources[self->open++];
     *place = (source){
-        holder, {host->memory, vonk_store_blocks(host->store), block_bytes, .partition = self->request.partition}};
-    return ask(self, holder, !atomic_exchange(&holder->told, true));
+        holder, channel,
+        .receiver = {host->memory, vonk_store_blocks(host->store), block_bytes, .partition = self->request.partition}};
+    return ask(self, place, !atomic_exchange(&holder->told, true));
 }
 
-static void close_source(source *open) {
-    vonk_receiver_free(&open->receiver);
-    open->holder = NULL;
+static vonk_status take_answer(fetch *self, source *from, vonk_wire_in *in) {
+    vonk_fetch_answer answer = vonk_wire_get_bounded(in, VONK_FETCHED_REFUSAL);
+    if (answer == VONK_FETCHED_NEEDS_LIST) return ask(self, from, true);
+    from->answered = true;
+    if (answer == VONK_FETCHED_SEGMENTS) return vonk_receive_table(&from->receiver, in, self->err);
+    self->refused = true;
+    vonk_pass_error(&(vonk_wire){.in = in}, self->err);
+    self->at_fault = (int32_t)vonk_wire_get_bounded(in, vonk_max(from->holder->maps.len, 1) - 1);
+    return self->err->status = VONK_EFETCH;
 }
 
-static vonk_status take_reply(fetch *self, source *from, vonk_wire_in *in) {
-    vonk_error *err = self->err;
-    if (vonk_reply_open(in, err)) {
-        self->refused = true;
-        self->at_fault = (int32_t)vonk_wire_get_bounded(in, vonk_max(from->holder->maps.len, 1) - 1);
-        return err->status = VONK_EFETCH;
-    }
-    if (vonk_wire_get_u64(in) == VONK_FETCHED_NEEDS_LIST) return ask(self, from->holder, true);
-    vonk_status status = vonk_receive_chunk(&from->receiver, in, err);
-    if (status) return status == VONK_ECORRUPT ? err->status = VONK_EFETCH : status;
-    if (!vonk_receiver_is_done(&from->receiver)) {
-        vonk_wire_out more = begin(self, VONK_MSG_MORE);
-        return tell(self, from->holder, &more, err);
-    }
-    bool added = vonk_segments_add_all(&self->segments, &from->receiver.segments);
-    close_source(from);
-    return added ? VONK_OK : vonk_error_nomem(err);
-}
-
-static vonk_status take_mail(fetch *self) {
-    vonk_message *mail = NULL;
-    vonk_status status = vonk_await_mail(self->task, false, &mail, self->err);
-    for (source *open = self->sources; open < self->sources + MOST_SOURCES; open++) {
-        if (!open->holder || (mail && mail->head.sender != open->holder->executor)) continue;
-        self->culprit = open->holder;
-        if (mail && mail->head.kind == VONK_MSG_REPLY)
-            status = take_reply(self, open, &mail->body);
-        else if (mail)
-            status = vonk_error_set(self->err, VONK_EFETCH, "it was lost");
-        break;
-    }
-    vonk_message_free(mail);
+static vonk_status read_from(fetch *self, source *from) {
+    if (from->answered) return vonk_receive_some(&from->receiver, from->channel, self->err);
+    vonk_wire_out frame = {0};
+    vonk_status status = vonk_channel_read_frame(from->channel, &frame, self->err);
+    if (!status) status = take_answer(self, from, &(vonk_wire_in){.rest = {frame.at, frame.len}});
+    vonk_vec_free(&frame);
     return status;
+}
+
+/* Reads from one source that has something, and then closes it or puts it last. */
+static vonk_status take_turn(fetch *self) {
+    vonk_channel *channels[VONK_MOST_AWAITED];
+    for (size_t i = 0; i < self->open; i++) channels[i] = self->sources[i].channel;
+    size_t which = 0;
+    vonk_status status = vonk_channel_await_any(channels, self->open, &which, self->err);
+    self->culprit = self->sources[which].holder;
+    if (status || read_from(self, &self->sources[which])) return self->err->status;
+    source served = self->sources[which];
+    memmove(&self->sources[which], &self->sources[which + 1], (--self->open - which) * sizeof served);
+    if (!served.answered || !vonk_receiver_is_done(&served.receiver)) {
+        self->sources[self->open++] = served;
+        return VONK_OK;
+    }
+    vonk_return_channel(self->task->worker, served.holder->executor, served.channel);
+    bool added = vonk_segments_add_all(&self->segments, &served.receiver.segments);
+    vonk_receiver_free(&served.receiver);
+    return added ? VONK_OK : vonk_error_nomem(self->err);
 }
 
 /* Fetches from every holder but this executor. Each reducer starts at another one, which spreads the load. */
 static vonk_status fetch_all(fetch *self, vonk_holder *const *holders, size_t count) {
-    const vonk_worker *worker = self->task->worker;
-    self->request.reply_to = vonk_net_address(worker->net);
-    vonk_begin_call(self->task);
     vonk_status status = VONK_OK;
-    for (size_t next = 0, busy = 1; !status && busy;) {
-        busy = 0;
-        for (source *place = self->sources; !status && place < self->sources + MOST_SOURCES; place++) {
-            while (!status && !place->holder && next < count) {
-                vonk_holder *holder = holders[(next++ + (size_t)self->request.partition) % count];
-                if (holder->executor != worker->terms.id) status = open_source(self, place, holder);
-            }
-            busy += place->holder != NULL;
+    for (size_t next = 0; !status && (next < count || self->open);) {
+        if (self->task->launch.killed) {
+            status = vonk_error_set(self->err, VONK_ECANCELLED, "the task was killed");
+        } else if (next < count && self->open < VONK_MOST_AWAITED) {
+            vonk_holder *holder = holders[(next++ + (size_t)self->request.partition) % count];
+            if (holder->executor != self->task->worker->terms.id) status = open_source(self, holder);
+        } else {
+            status = take_turn(self);
         }
-        if (!status && busy) status = take_mail(self);
     }
-    const vonk_holder *culprit = self->culprit;
-    for (source *open = self->sources; open < self->sources + MOST_SOURCES; open++) {
-        if (!open->holder) continue;
-        vonk_error unheard;
-        vonk_wire_out hang_up = begin(self, VONK_MSG_HANG_UP);
-        tell(self, open->holder, &hang_up, &unheard);
-        close_source(open);
+    while (self->open) {
+        vonk_channel_close(self->sources[--self->open].channel);
+        vonk_receiver_free(&self->sources[self->open].receiver);
     }
-    self->culprit = culprit;
     return status;
 }
 
-/* A connection that broke has lost what was in flight, which shows as silence or as a chunk out of turn. */
 static vonk_status fetch_with_retries(fetch *self, const vonk_locations *locations) {
     for (int64_t retries = self->task->worker->terms.fetch_retries;; retries--) {
         vonk_status status = fetch_all(self, locations->holders.at, locations->holders.len);

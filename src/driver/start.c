@@ -19,13 +19,6 @@ static void give(vonk_ctx *ctx, const char *key, const char *value) {
     if (vonk_usable(ctx) && !vonk_properties_set(&ctx->settings.given, key, value)) vonk_error_nomem(&ctx->error);
 }
 
-/* `ps` shows the command line to every user, and executors are started with a copy of it. */
-static void hide_if_secret(char *assignment) {
-    char *equals = strchr(assignment, '=');
-    if (equals && vonk_is_secret((vonk_str){assignment, (size_t)(equals - assignment)}))
-        memset(equals + 1, '*', strlen(equals + 1));
-}
-
 /* It removes the options even after an error, so that the program goes on to an action, which reports it. */
 static void take_options(vonk_ctx *ctx, int *argc, char **argv) {
     char **word = argv + 1, **kept = word, **end = argv + *argc;
@@ -34,7 +27,7 @@ static void take_options(vonk_ctx *ctx, int *argc, char **argv) {
             give(ctx, "spark.master", value);
         } else if ((value = option_value(ctx, "--conf", &word, end))) {
             if (vonk_usable(ctx)) vonk_settings_assign(&ctx->settings, value, &ctx->error);
-            hide_if_secret((char *)value);
+            vonk_hide_secret((char *)value); /* executors are started with a copy of the command line */
         } else {
             *kept++ = *word;
         }

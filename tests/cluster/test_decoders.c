@@ -1,4 +1,7 @@
 /* Each decoder must read back what was written, and survive any damage to it: the sanitizers are the judges. */
+#include <sys/socket.h>
+#include <unistd.h>
+
 #include "base/util.h"
 #include "cluster/bodies.h"
 #include "cluster/message.h"
@@ -219,11 +222,11 @@ static bool accepts_small_bodies(vonk_wire_in *in, bool pristine) {
 
 static void small_bodies_survive_damage(void **state) {
     (void)state;
-    small_bodies all = {{"build", "address", "host", true, {UINT64_MAX, 3, 16, VONK_GIB}},
-                        {1, 2, 1, VONK_GIB, VONK_MIB, 1000, 10000, "/tmp", true, 3, 1000},
+    small_bodies all = {{"build", "inbox", "server", "host", true, {UINT64_MAX, 3, 16, VONK_GIB}},
+                        {1, 2, 1, VONK_GIB, VONK_MIB, 1000, 10000, "/tmp", true, 3, 1000, {{7}}},
                         {.properties = &(vonk_properties){&(vonk_property){"pool", "fast"}, 1, 1}},
                         .drop = {.kind = VONK_DO_DROP_SHUFFLE},
-                        .request = {"address", .outputs = {&(vonk_map_location){12, 5}, 1, 1}},
+                        .request = {.outputs = {&(vonk_map_location){12, 5}, 1, 1}},
                         .error = {VONK_EFETCH, "gone"},
                         .failure = {1, -1, 3, -1}};
     vonk_wire_out out = {0};
@@ -257,12 +260,34 @@ static void locations_survive_damage(void **state) {
 static const size_t segment_bytes[] = {1, 8, 30, 3, 200, 17};
 static char stored[300];
 
-static bool accepts_chunks(vonk_wire_in *in, bool pristine) {
-    vonk_receiver receiver = {ctx->host.memory, vonk_store_blocks(ctx->host.store), 48, .partition = 7};
+/* Returns the other end. */
+static int open_pair(vonk_channel **channel) {
+    int ends[2];
     vonk_error error;
-    while (in->rest.len && !in->failed)
-        in->failed |= vonk_receive_chunk(&receiver, &(vonk_wire_in){.rest = vonk_wire_get_str(in)}, &error) != VONK_OK;
-    bool accepted = !in->failed && vonk_receiver_is_done(&receiver);
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    assert_non_null(*channel = vonk_channel_adopt(ends[0], NULL, (vonk_patience){.silence_ms = 60000}, &error));
+    return ends[1];
+}
+
+static size_t block_bytes;
+
+static bool accepts_segments(vonk_wire_in *in, bool pristine) {
+    vonk_channel *channel = NULL;
+    int far = open_pair(&channel);
+    assert_int_equal(write(far, in->rest.at, in->rest.len), in->rest.len);
+    close(far);
+    vonk_receiver receiver = {ctx->host.memory, vonk_store_blocks(ctx->host.store), block_bytes, .partition = 7};
+    vonk_error error;
+    vonk_wire_out frame = {0};
+    /* A sanitizer is slow to set aside what a damaged length asks for. */
+    bool accepted =
+        in->rest.len >= 8 && vonk_load_u64(in->rest.at) < VONK_MIB && !vonk_channel_read_frame(channel, &frame, &error);
+    vonk_wire_in table = {.rest = {frame.at, accepted ? frame.len : 0}};
+    accepted = accepted && vonk_wire_get_u64(&table) == VONK_FETCHED_SEGMENTS &&
+               !vonk_receive_table(&receiver, &table, &error);
+    while (accepted && !vonk_receiver_is_done(&receiver)) accepted = !vonk_receive_some(&receiver, channel, &error);
+    vonk_channel_close(channel);
+    vonk_vec_free(&frame);
     for (size_t i = 0, offset = 0; i < receiver.segments.len; offset += receiver.segments.at[i++].bytes) {
         const vonk_segment *segment = &receiver.segments.at[i];
         char bytes[2 * sizeof stored + 2048];
@@ -276,27 +301,28 @@ static bool accepts_chunks(vonk_wire_in *in, bool pristine) {
     return accepted;
 }
 
-static void chunks_of_any_size_survive_damage(void **state) {
+static void segments_survive_damage(void **state) {
     (void)state;
     vonk_error error;
     vonk_buffer bytes = {0};
     for (size_t i = 0; i < sizeof stored; i++) stored[i] = (char)(i * 7 + 1);
     assert_int_equal(vonk_buffer_append(&bytes, ctx->host.memory, stored, sizeof stored, &error), VONK_OK);
     vonk_block *block = vonk_block_adopt(vonk_store_blocks(ctx->host.store), &bytes, &error);
-    for (size_t chunk_bytes = 5; chunk_bytes < 1000; chunk_bytes *= 8) {
-        vonk_sender sender = {0};
+    for (block_bytes = 5; block_bytes < 100; block_bytes *= 9) {
+        vonk_segments segments = {0};
         for (size_t i = 0, offset = 0; i < VONK_LENGTH(segment_bytes); offset += segment_bytes[i++])
-            assert_true(
-                vonk_segments_add(&sender.segments, (vonk_segment){block, offset, segment_bytes[i], (int32_t)i, 7}));
-        vonk_wire_out chunks = {0};
-        do {
-            vonk_wire_out chunk = {0};
-            assert_int_equal(vonk_send_chunk(&sender, chunk_bytes, &chunk, &error), VONK_OK);
-            vonk_wire_put_str(&chunks, (vonk_str){chunk.at, chunk.len});
-            vonk_vec_free(&chunk);
-        } while (!vonk_sender_is_done(&sender));
-        fuzz(&chunks, accepts_chunks);
-        vonk_segments_free(&sender.segments);
+            assert_true(vonk_segments_add(&segments, (vonk_segment){block, offset, segment_bytes[i], (int32_t)i, 7}));
+        vonk_channel *channel = NULL;
+        int far = open_pair(&channel);
+        assert_int_equal(vonk_send_segments(channel, &segments, &error), VONK_OK);
+        assert_int_equal(vonk_channel_flush(channel, &error), VONK_OK);
+        char room[1000];
+        vonk_wire_out sent = {0};
+        vonk_wire_put_raw(&sent, room, (size_t)read(far, room, sizeof room));
+        fuzz(&sent, accepts_segments);
+        close(far);
+        vonk_channel_close(channel);
+        vonk_segments_free(&segments);
         assert_int_equal(vonk_block_spill(block, &error), VONK_OK); /* the later ones come from disk */
     }
     vonk_block_release(block);
@@ -309,7 +335,7 @@ int main(void) {
         cmocka_unit_test(reports_survive_damage),
         cmocka_unit_test(small_bodies_survive_damage),
         cmocka_unit_test(locations_survive_damage),
-        cmocka_unit_test(chunks_of_any_size_survive_damage),
+        cmocka_unit_test(segments_survive_damage),
     };
     return cmocka_run_group_tests(tests, open_context, stop_context);
 }

@@ -171,7 +171,7 @@ static int misbehave(const char *role, const char *text) {
     vonk_build_id build = strcmp(role, "stranger") != 0 ? vonk_engine_build_id() : (vonk_build_id){"0123"};
     vonk_wire_out message = vonk_message_begin(VONK_MSG_HELLO, -1, 0);
     vonk_pass_hello(&(vonk_wire){.out = &message},
-                    &(vonk_hello){build.text, vonk_net_address(net), "here", .one_slot = true});
+                    &(vonk_hello){build.text, vonk_net_address(net), "nowhere", "here", .one_slot = true});
     vonk_message_send(&link, invitation.id, &message);
     for (int i = 0; i < 2; i++) {
         message = vonk_message_begin(!strcmp(role, "babble") ? VONK_MSG_LAUNCH : VONK_MSG_HEARTBEAT, -1, 0);

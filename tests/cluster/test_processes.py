@@ -179,10 +179,15 @@ def test_time_that_the_driver_stood_still_is_not_silence(tmp_path):
         assert driver.communicate(timeout=30) == ("sum 1 seen 0\n", "")
 
 
+# An inbox greets a caller, and a server of blocks answers a request for a cached partition.
 GREETED = """import socket, sys
 peer = socket.socket(socket.AF_UNIX)
 peer.connect("\\0" + sys.argv[1])
-print(len(peer.recv(1)))"""
+try:
+    peer.send(bytes([5, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0])[: int(sys.argv[2])])
+    print(len(peer.recv(1)))
+except ConnectionError:
+    print(0)"""
 
 
 def test_sockets_are_local_and_private(tmp_path):
@@ -192,11 +197,13 @@ def test_sockets_are_local_and_private(tmp_path):
             inodes = {link[len("socket:[") : -1] for link in links if link.startswith("socket:")}
             rows = [line.split() for line in Path("/proc/net/unix").read_text().splitlines()]
             assert inodes <= {row[6] for row in rows}
-            (name,) = {row[7] for row in rows if row[6] in inodes and len(row) > 7}
-            assert name.startswith(f"@vonk-{pid}-")
-            knock = [sys.executable, "-c", GREETED, name[1:]]
-            assert run(knock).stdout == "1\n"
-            if os.geteuid() == 0:
-                assert run(knock, user=65534, cwd="/").stdout == "0\n"
+            names = {row[7] for row in rows if row[6] in inodes and len(row) > 7}
+            assert len(names) == (1 if pid == driver.pid else 2)
+            for name in names:
+                assert name.startswith(f"@vonk-{pid}-")
+                knock = [sys.executable, "-c", GREETED, name[1:], "13" if name.endswith("-blocks") else "0"]
+                assert run(knock).stdout == "1\n"
+                if os.geteuid() == 0:
+                    assert run(knock, user=65534, cwd="/").stdout == "0\n"
         (tmp_path / "0").touch()
         assert driver.communicate(timeout=30) == ("sum 1 seen 0\n", "")

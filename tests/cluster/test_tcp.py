@@ -3,7 +3,9 @@
 import ctypes
 import os
 import signal
+import socket
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -32,8 +34,8 @@ def handshake(address, server_secret, own_secret):
     keys = {SERVER_KEY: public(server_secret), PUBLIC_KEY: public(own_secret)} if own_secret else {}
     for option, key in (keys | {SECRET_KEY: own_secret} if keys else {}).items():
         assert zmq.zmq_setsockopt(client, option, key, ctypes.c_size_t(41)) == 0
-    for socket, option, value in (client, LINGER, 0), (watcher, RECEIVE_TIMEOUT, 30000):
-        zmq.zmq_setsockopt(socket, option, ctypes.byref(ctypes.c_int(value)), ctypes.c_size_t(4))
+    for each, option, value in (client, LINGER, 0), (watcher, RECEIVE_TIMEOUT, 30000):
+        zmq.zmq_setsockopt(each, option, ctypes.byref(ctypes.c_int(value)), ctypes.c_size_t(4))
     zmq.zmq_socket_monitor(client, b"inproc://events", FAILED | SUCCEEDED | FAILED_PROTOCOL | FAILED_AUTH)
     zmq.zmq_connect(watcher, b"inproc://events")
     zmq.zmq_connect(client, f"tcp://{address}".encode())
@@ -102,6 +104,68 @@ def test_python_files_and_broadcasts_travel(tmp_path):
             assert finish(driver) == (0, TRAVELLERS_ANSWER, "")
             assert finish(agent) == (0, "", "")
         assert not list(tmp_path.glob("vonk-*"))
+
+
+def test_large_messages_go_in_parts(tmp_path):
+    with started([*listening(tmp_path), MISHAPS, "large-table", tmp_path, "back"]) as driver:
+        how = invitation(driver)
+        with executor(how, "--local-dir", tmp_path), executor(how, "--local-dir", tmp_path):
+            assert finish(driver) == (0, f"{60000 + sum(range(500000))}\n", "")
+
+
+KNOWING = """
+import glob, sys
+from pyspark import BarrierTaskContext, SparkContext
+
+def look(_):
+    yield sys.argv[1:], table.value, [info.address for info in BarrierTaskContext.get().getTaskInfos()]
+
+def kept(_):
+    return len(glob.glob(sys.argv[1] + "/vonk-executor-*/reply-*"))
+
+with SparkContext() as sc:
+    table = sc.broadcast("table")
+    both = sc.parallelize(range(2), 2)
+    first, second = both.barrier().mapPartitions(look).collect()
+    assert first == second and first[:2] == (sys.argv[1:], "table"), (first, second)
+    assert len(set(first[2])) == 2 and all(place.startswith(sys.argv[2]) for place in first[2]), first
+    assert both.map(kept).collect() == [1, 1]
+    table.destroy()
+    assert both.map(kept).collect() == [0, 0]
+    assert sc.parallelize(range(100), 4).repartition(4).sum() == 4950
+"""
+
+
+def has_ipv6():
+    with suppress(OSError), socket.create_server(("::1", 0), family=socket.AF_INET6):
+        return True
+    return False
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "::1"])
+def test_workers_know_the_arguments_and_each_others_addresses(tmp_path, host):
+    if ":" in host and not has_ipv6():
+        pytest.skip("this machine has no IPv6")
+    (tmp_path / "script.py").write_text(KNOWING)
+    words = [tmp_path / "script.py", tmp_path, f"[{host}]:" if ":" in host else f"{host}:", "two\nlines"]
+    with started([*listening(tmp_path, host, {"spark.executor.instances": 2}), *words]) as driver:
+        with executor(invitation(driver), "--cores", "2", "--local-dir", tmp_path):
+            assert finish(driver) == (0, "", "")
+
+
+def test_the_next_executor_removes_what_a_killed_one_left(tmp_path):
+    words = [*listening(tmp_path), MISHAPS, "held", tmp_path]
+    with started(words) as driver, executor(invitation(driver), "--local-dir", tmp_path) as agent:
+        assert agent.stdout.readline() == "waiting\n"
+        agent.kill()
+        agent.wait()
+    (left,) = tmp_path.glob("vonk-executor-*")
+    (left / "read-only/inner").mkdir(parents=True)
+    (left / "read-only").chmod(0o500)
+    with started(words) as driver, executor(invitation(driver), "--local-dir", tmp_path) as agent:
+        assert agent.stdout.readline() == "waiting\n"
+        (own,) = tmp_path.glob("vonk-executor-*")
+        assert own != left
 
 
 def test_other_versions_are_refused_by_name(tmp_path):

@@ -2,6 +2,8 @@
 
 import ctypes
 import fcntl
+import heapq
+import math
 import os
 import select
 import socket
@@ -9,7 +11,6 @@ import struct
 import subprocess
 import threading
 import time
-from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -66,6 +67,7 @@ class Network:
         self.addresses = [f"192.0.2.{number + 1}" for number in range(len(hosts))]
         self.drops = lambda _source, _target: False
         self.dropped = 0
+        self.bytes_per_s = math.inf  # towards each host
         self.overheard = bytearray()
         self._tunnels = {}
         for host, address in zip(hosts, self.addresses, strict=True):
@@ -77,7 +79,7 @@ class Network:
         self._carrier.start()
 
     def _carry(self, delay_s):
-        on_the_way = deque()
+        on_the_way, free_at = [], dict.fromkeys(self._tunnels, 0)
         while self._open:
             patience = max(0, on_the_way[0][0] - time.monotonic()) if on_the_way else 0.05
             for tunnel in select.select(self._tunnels.values(), [], [], patience)[0]:
@@ -89,9 +91,10 @@ class Network:
                     self.dropped += 1
                 else:
                     self.overheard += packet
-                    on_the_way.append((time.monotonic() + delay_s, self._tunnels[target], packet))
+                    free_at[target] = max(free_at[target], time.monotonic()) + len(packet) / self.bytes_per_s
+                    heapq.heappush(on_the_way, (free_at[target] + delay_s, self._tunnels[target], packet))
             while on_the_way and on_the_way[0][0] <= time.monotonic():
-                os.write(*on_the_way.popleft()[1:])
+                os.write(*heapq.heappop(on_the_way)[1:])
 
     def __enter__(self):
         return self

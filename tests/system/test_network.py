@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 from namespaces import Host, Network
-from remote import TRAVELLERS_ANSWER, executor, finish, invitation, listening, traveller
+from remote import MISHAPS, TRAVELLERS_ANSWER, executor, finish, invitation, listening, traveller
 from running import started, wait_until
 from word_count import WordCount
 from workloads import BUILD, VONK, check, parts, random_texts, run
@@ -31,8 +31,8 @@ def site(tmp_path):
             with started([*hosts[0].inside, *listening(tmp_path, network.addresses[0], conf), *program]) as driver:
                 yield driver, invitation(driver)
 
-        def join(number, how):
-            more = "--local-dir", tmp_path / "scratch", "--name", f"host{number}"
+        def join(number, how, cores=1):
+            more = "--local-dir", tmp_path / "scratch", "--name", f"host{number}", "--cores", str(cores)
             return stack.enter_context(executor(how, *more, inside=hosts[number].inside))
 
         yield SimpleNamespace(hosts=hosts, network=network, submit=submit, join=join)
@@ -59,6 +59,50 @@ def test_a_c_program_travels_once_to_each_host(site, tmp_path):
         assert finish(driver) == (0, "", "")
     assert parts(tmp_path / "remote") == wanted
     assert 1 < len(site.network.overheard) / program.stat().st_size < 2
+
+
+def test_a_broadcast_travels_once_to_each_host(site, tmp_path):
+    with site.submit([MISHAPS, "large-table", tmp_path]) as (driver, how):
+        site.join(1, how)
+        site.join(1, how)
+        assert finish(driver) == (0, "60000\n", "")
+    assert 4e6 < len(site.network.overheard) < 6e6
+
+
+EVERYWHERE = """
+import os
+from pyspark import SparkContext, SparkFiles
+
+with SparkContext() as sc:
+    sc.addFile(os.path.join(os.path.dirname(__file__), "added"))
+    table = sc.broadcast(os.urandom(10**6))
+    def weigh(_):
+        import helper
+        yield len(table.value + helper.DATA) + sum(os.path.getsize(SparkFiles.get(n)) for n in ("added", "given"))
+    print(sc.parallelize(range(6), 6).barrier().mapPartitions(weigh).sum())
+"""
+
+
+def test_pythons_files_and_broadcasts_travel_once_to_each_host(site, tmp_path):
+    """Six workers on two hosts, and a megabyte in each of four ways."""
+    folder = tmp_path / "private"
+    for name in "added", "given":
+        (folder / name).write_bytes(os.urandom(10**6))
+    (folder / "helper.py").write_text(f"DATA = b'{os.urandom(10**6 // 2).hex()}'")
+    (folder / "script.py").write_text(EVERYWHERE)
+    words = ["--py-files", folder / "helper.py", "--files", folder / "given", folder / "script.py"]
+    with site.submit(words, {"spark.executor.instances": 6}) as (driver, how):
+        for number in 1, 1, 2:
+            site.join(number, how, cores=2)
+        assert finish(driver) == (0, f"{6 * 4 * 10**6}\n", "")
+    assert 8e6 < len(site.network.overheard) < 9e6
+
+
+def test_a_broadcast_and_a_result_may_take_longer_than_the_timeout(site, tmp_path):
+    site.network.bytes_per_s = 1e6
+    with site.submit([MISHAPS, "large-table", tmp_path, "back"], {"spark.network.timeout": "2s"}) as (driver, how):
+        site.join(1, how, cores=2)
+        assert finish(driver) == (0, f"{60000 + sum(range(500000))}\n", "")
 
 
 def test_python_needs_no_shared_disk(site, tmp_path):

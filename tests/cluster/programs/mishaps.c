@@ -166,6 +166,28 @@ static void cached_elsewhere(void) {
 static Pair look_up(int64_t number, Table table) { return (Pair){number % 7, table.at[(size_t)number % table.len]}; }
 VONK_MAP_ENV(look_up, int64_t, Pair, Table);
 
+static void unfold(int64_t unused, vonk_out_int64_t out, Table table) {
+    (void)unused;
+    for (size_t i = 0; i < table.len; i++) vonk_emit_int64_t(out, table.at[i]);
+}
+VONK_FLAT_MAP_ENV(unfold, int64_t, int64_t, Table);
+
+/* Two executors get a table of 4 MB. With any HOW, one sends it back. */
+static void large_table(void) {
+    static int64_t values[500000];
+    const size_t count = sizeof values / sizeof *values;
+    for (size_t i = 0; i < count; i++) values[i] = (int64_t)i;
+    Table table = {values, count};
+    vonk_broadcast(ctx, vonk_ref_Table(&table));
+    vonk_rdd *met = vonk_map(vonk_map(numbers(RECORDS, 2), whereabouts_fn(plan)), look_up_fn(table));
+    int64_t records = 0;
+    check(vonk_count(met, &records, NULL));
+    vonk_rows *rows = NULL;
+    if (plan.how.len) check(vonk_collect(vonk_flat_map(numbers(1, 1), unfold_fn(table)), &rows, NULL));
+    for (const int64_t *next; rows && (next = vonk_next_int64_t(rows));) records += *next;
+    printf("%" PRId64 "\n", records);
+}
+
 static int64_t resident_kib(int64_t unused) {
     char line[256];
     FILE *status = fopen("/proc/self/status", "r");
@@ -228,6 +250,7 @@ int main(int argc, char **argv) {
                      {"stuck", stuck},
                      {"held", held},
                      {"cached-elsewhere", cached_elsewhere},
+                     {"large-table", large_table},
                      {"long-loop", long_loop},
                      {"moved", moved},
                      {"plugin", plugin}};

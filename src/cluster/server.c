@@ -1,0 +1,85 @@
+#include "cluster/server.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "base/thread.h"
+#include "base/util.h"
+
+enum { MOST_THREADS = 1024, MOST_IDLE_THREADS = 8 };
+#define STACK_BYTES VONK_MIB
+
+vonk_status vonk_server_open(vonk_server *server, const char *bind_host, const char *host, vonk_error *err) {
+    vonk_endpoint near;
+    if (host
+            ? vonk_resolve_for_listening(bind_host, 0, &near, err)
+            : vonk_new_local_address("blocks", &server->address, err) || vonk_resolve(server->address.text, &near, err))
+        return err->status;
+    int fd = server->listener = socket(near.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), off = 0;
+    if (fd < 0 || (near.any.sa_family == AF_INET6 && setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off)) ||
+        bind(fd, &near.any, near.len) || listen(fd, SOMAXCONN) || getsockname(fd, &near.any, &near.len))
+        return vonk_error_errno(err, "listening for other executors");
+    if (host) server->address = vonk_tcp_address(host, vonk_endpoint_print(&near, (char[VONK_HOST_BYTES]){0}));
+    return VONK_OK;
+}
+
+/* Each event goes to one thread, and no other comes until it is watched again. `channel` is NULL for the listener. */
+static bool watch(vonk_server *server, int change, vonk_channel *channel) {
+    return !epoll_ctl(server->epoll_fd, change, channel ? channel->socket.fd : server->listener,
+                      &(struct epoll_event){EPOLLIN | EPOLLONESHOT, {.ptr = channel}});
+}
+
+static vonk_channel *admit(vonk_server *server, vonk_error *err) {
+    int fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
+    /* Out of descriptors, it would be told of the same caller again at once. */
+    if (fd < 0 && (errno == EMFILE || errno == ENFILE)) poll(NULL, 0, VONK_SLICE_MS);
+    watch(server, EPOLL_CTL_MOD, NULL);
+    return fd < 0 ? NULL : vonk_channel_adopt(fd, server->key, server->patience, err);
+}
+
+static void attend(vonk_server *server, vonk_channel *known) {
+    vonk_error unheard; /* the reader has its own account of it */
+    vonk_channel *channel = known ? known : admit(server, &unheard);
+    if (!channel) return;
+    if (!server->answer(server->owner, channel, &unheard)) {
+        vonk_channel_rest(channel);
+        if (watch(server, known ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, channel)) return;
+    }
+    shutdown(channel->socket.fd, SHUT_RDWR); /* a child that a task has forked may hold it open too */
+    vonk_channel_close(channel);
+}
+
+static vonk_status add_thread(vonk_server *server, vonk_error *err);
+
+static void *run(void *argument) {
+    vonk_server *server = argument;
+    vonk_error unheard;
+    if (server->key) vonk_tls_load(&unheard); /* while the first tasks run; a failure comes up again when it matters */
+    do {
+        struct epoll_event event;
+        while (epoll_wait(server->epoll_fd, &event, 1, -1) < 1) continue;
+        /* If there can be no more threads, the next reader waits for one of these. */
+        if (!--server->idle && server->threads < MOST_THREADS) add_thread(server, &unheard);
+        attend(server, event.data.ptr);
+    } while (server->idle < MOST_IDLE_THREADS && ++server->idle);
+    server->threads--;
+    return NULL;
+}
+
+static vonk_status add_thread(vonk_server *server, vonk_error *err) {
+    pthread_t thread;
+    server->threads++;
+    server->idle++;
+    if (!vonk_thread_start(&thread, STACK_BYTES, run, server, err)) return pthread_detach(thread), VONK_OK;
+    server->threads--;
+    server->idle--;
+    return err->status;
+}
+
+vonk_status vonk_server_start(vonk_server *server, vonk_error *err) {
+    if ((server->epoll_fd = epoll_create1(EPOLL_CLOEXEC)) < 0 || !watch(server, EPOLL_CTL_ADD, NULL))
+        return vonk_error_errno(err, "listening for other executors");
+    return add_thread(server, err);
+}
