@@ -61,7 +61,7 @@ static Py_hash_t hash_of_set(PyObject *set) {
     for (PyObject *member; !PyErr_Occurred() && (member = PyIter_Next(members)); Py_DECREF(member))
         vonk_py_portable_hash(member);
     Py_DECREF(members);
-    return PyErr_Occurred() ? -1 : PyObject_Hash(set);
+    return PyErr_Occurred() ? -1 : vonk_py_stable_hash(set);
 }
 
 static Py_hash_t hash_of_tuple(PyObject *tuple) {
@@ -78,7 +78,7 @@ static Py_hash_t hash_of_instance(PyObject *key) {
     static vonk_py_import trusted = {VONK_PY_KEYS_MODULE, "hashed_by_value", NULL},
                           hash_of = {VONK_PY_KEYS_MODULE, "hash_of", NULL};
     int is_trusted = vonk_py_imported(&trusted) ? PySet_Contains(trusted.object, (PyObject *)Py_TYPE(key)) : -1;
-    if (is_trusted) return is_trusted < 0 ? -1 : PyObject_Hash(key);
+    if (is_trusted) return is_trusted < 0 ? -1 : vonk_py_stable_hash(key);
     PyObject *number = vonk_py_call(&hash_of, "(O)", key);
     Py_hash_t hash = number ? PyLong_AsSsize_t(number) : -1;
     Py_XDECREF(number);

@@ -17,6 +17,9 @@ bool vonk_py_put_key(vonk_py_out *out, vonk_str encoded);
 /* The same for an object. */
 bool vonk_py_encode_key(vonk_py_out *out, PyObject *key);
 
+/* stable_hash.c. PyObject_Hash, but a None within the key counts the same in every process. */
+Py_hash_t vonk_py_stable_hash(PyObject *key);
+
 /* These need the GIL. The first gives -1 for failure. */
 Py_hash_t vonk_py_portable_hash(PyObject *key);
 bool vonk_py_is_nan(PyObject *object);

@@ -33,7 +33,7 @@ def hash_of(key: Any) -> int:
             "give the classes of its fields __eq__ and __hash__ too"
         )
     hashed_by_value.add(cls)
-    return number
+    return _engine.portable_hash(key)
 
 
 def order_of(keys: list[Any], descending: bool) -> list[int]:

@@ -3,6 +3,7 @@
 import collections
 import datetime
 import decimal
+import dataclasses
 import functools
 import operator
 import random
@@ -18,11 +19,14 @@ from vonk._engine import portable_hash
 from vonk.errors import JobError
 
 NAN = float("nan")
+NONE_HASH = 0xFCA86420  # from Python 3.12 on; before, `hash(None)` is an address
 
 
 def reference_hash(key: Any) -> int:
     if key is None:
         return 0
+    if isinstance(key, range):  # CPython hashes these three, with None for those that do not matter
+        return hash((len(key), key.start if key else NONE_HASH, key.step if len(key) > 1 else NONE_HASH))
     if not isinstance(key, tuple):
         return portable_hash(key) if callable(key) else hash(key)
     total = functools.reduce(lambda h, item: (h ^ reference_hash(item)) * 1000003 & sys.maxsize, key, 0x345678)
@@ -157,3 +161,15 @@ def test_recognised_reducers_give_pythons_answers(sc: SparkContext, reducer: Cal
     pairs = sc.parallelize([(key, x) for key, found in groups.items() for x in found], 1)
     expected = [(key, functools.reduce(reducer, found)) for key, found in groups.items()]
     assert shown(sorted(pairs.reduceByKey(reducer).collect())) == shown(expected)
+
+
+def test_a_none_within_a_key_hashes_as_in_every_other_process() -> None:
+    @dataclasses.dataclass(frozen=True)
+    class Place:
+        town: Any
+
+    table = {None: 1, frozenset([None]): 2}
+    assert portable_hash(Place(None)) == hash((NONE_HASH,))
+    assert portable_hash(frozenset([None, (None, 1)])) == hash(frozenset([NONE_HASH, (NONE_HASH, 1)]))
+    assert portable_hash(Place(frozenset([None]))) == hash((frozenset([NONE_HASH]),))
+    assert (table[None], table[frozenset([None])]) == (1, 2)
