@@ -10,7 +10,7 @@ case "${1:-}" in
 build) wanted=$build ;;
 test) wanted="$build python3-pytest openssl python3-numpy python3-pyte graphviz" ;;
 system) wanted="$build python3-pytest openssl python3-numpy graphviz chromium chromium-driver python3-selenium iproute2
-                slurmctld slurmd slurm-client munge python3-yaml" ;;
+                slurmctld slurmd slurm-client munge openssh-server python3-yaml" ;;
 lint) wanted="$build clang-format clang-tidy" ;;
 ports) wanted="$build clang g++-aarch64-linux-gnu qemu-user" ;;
 list) printf '%s\n' $build && exit ;;
@@ -49,5 +49,6 @@ $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -q -y --no-install-r
 for package in $missing; do
     case $package in
     munge | slurmctld | slurmd) ! command -v systemctl >/dev/null || $as_root systemctl --quiet disable "$package" ;;
+    openssh-server) ! command -v systemctl >/dev/null || $as_root systemctl --quiet disable ssh ;;
     esac
 done

@@ -30,6 +30,25 @@ def test_the_program_gets_its_arguments_and_gives_the_exit_status():
     assert run([VONK, "submit", "/no/such/program"]).returncode == 127
 
 
+SHOWING = """#!/bin/sh
+tr '\\0' ' ' </proc/$$/cmdline; tr '\\0' ' ' </proc/$PPID/cmdline; echo; env | grep ^VONK_CONF_
+"""
+
+
+@pytest.mark.parametrize("flags", [["--report", "page.html"], ["--master", "slurm"]])
+def test_a_secret_stays_on_no_command_line(tmp_path, flags):
+    """Neither the program's, nor salloc's, nor that of a parent that waits."""
+    for name in "program", "salloc":
+        (tmp_path / name).write_text(SHOWING)
+        (tmp_path / name).chmod(0o700)
+    words = ["-c", "spark.a.token=hush1", "./program", "--conf", "spark.b.token=hush2", "--conf=spark.c.token=hush3"]
+    done = run([VONK, "submit", *flags, *words, "--conf", "spark.d=1"], {"PATH": f"{tmp_path}:/usr/bin"}, cwd=tmp_path)
+    lines, _, variables = done.stdout.partition("\n")
+    assert "./program --conf spark.d=1" in lines
+    assert "hush" not in lines
+    assert sorted(re.findall(r"hush\d", variables)) == ["hush1", "hush2", "hush3"]
+
+
 def test_flags_beat_conf_which_beats_the_file(tmp_path):
     file = tmp_path / "defaults.conf"
     file.write_text(

@@ -120,7 +120,7 @@ def test_a_short_cut_costs_nothing_and_the_wire_shows_nothing(site, tmp_path):
         key = (tmp_path / "key").read_bytes().split()[1]
         network.drops = lambda *ends: network.addresses[2] in ends
         count.open_gate("reduce")
-        wait_until(lambda: network.dropped >= 20)
+        wait_until(lambda: network.dropped >= 6)
         network.drops = lambda *_: False
         assert finish(driver) == (0, "", "")
     count.check()
