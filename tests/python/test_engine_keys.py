@@ -1,9 +1,9 @@
 """Keys meet, land and sort as plain Python says that they should."""
 
 import collections
+import dataclasses
 import datetime
 import decimal
-import dataclasses
 import functools
 import operator
 import random
