@@ -19,12 +19,17 @@ enum {
     KILL_GRACE_MS = 200,
 };
 
+/* The system's authorities are in a folder, which is searched on demand, and in one file, which takes each connection
+ * 30 ms to parse. So the file is left out until the folder has failed to vouch for a server. */
+static atomic_bool needs_authority_file;
+
 typedef struct {
     const vonk_s3_request *request;
     const vonk_s3_config *config;
     vonk_s3_reply *reply;
     vonk_connection connection;
     struct curl_slist *headers;
+    bool skips_authority_file, untrusted;
     char detail[CURL_ERROR_SIZE];
 } exchange;
 
@@ -115,9 +120,9 @@ static bool set_options(exchange *http, const vonk_s3_request *request, const ch
            SET(BUFFERSIZE, (long)RECEIVE_BYTES) && SET(UPLOAD_BUFFERSIZE, (long)SEND_BYTES) &&
            SET(SOCKOPTFUNCTION, on_socket) && SET(SUPPRESS_CONNECT_HEADERS, 1L) && SET(HEADERFUNCTION, on_header) &&
            SET(HEADERDATA, http) && SET(WRITEFUNCTION, on_body) && SET(WRITEDATA, http) &&
-           (!authorities || SET(CAINFO, authorities)) && set_method(http, request) && set_signing(http) &&
-           add_header(http, "", request->headers[0]) && add_header(http, "", request->headers[1]) &&
-           SET(HTTPHEADER, http->headers);
+           ((!authorities && !http->skips_authority_file) || SET(CAINFO, authorities)) && set_method(http, request) &&
+           set_signing(http) && add_header(http, "", request->headers[0]) &&
+           add_header(http, "", request->headers[1]) && SET(HTTPHEADER, http->headers);
 }
 
 static vonk_status fail(exchange *http, const char *why, bool transient, vonk_error *err) {
@@ -134,8 +139,8 @@ static vonk_status outcome(exchange *http, CURLcode code, vonk_error *err) {
     if (!code || (http->request->into && http->reply->received == http->request->room)) return VONK_OK;
     if (code == CURLE_OUT_OF_MEMORY || http->reply->body.failed) return vonk_error_nomem(err);
     if (http->reply->body.len > MOST_BODY_BYTES) return fail(http, "it is over 16 MiB", false, err);
-    bool final = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE ||
-                 code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL;
+    http->untrusted = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
+    bool final = http->untrusted || code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL;
     return fail(http, *http->detail ? http->detail : vonk_curl.easy_strerror(code), !final, err);
 }
 
@@ -168,8 +173,9 @@ static vonk_status run(exchange *http, vonk_error *err) {
     }
 }
 
-vonk_status vonk_http_exchange(const vonk_s3_request *request, vonk_s3_reply *reply, vonk_error *err) {
+static vonk_status attempt(const vonk_s3_request *request, vonk_s3_reply *reply, bool *again, vonk_error *err) {
     exchange http = {request, request->client.config, .reply = reply};
+    http.skips_authority_file = !http.config->text[VONK_S3_CA_BUNDLE] && !needs_authority_file;
     if (vonk_s3_wait(request->client, 0, err) || vonk_connection_take(&http.connection, err)) return err->status;
     char *url = vonk_s3_url(http.config, vonk_s3_bucket(request->path),
                             request->on_bucket ? "" : vonk_s3_key(request->path), request->query);
@@ -180,7 +186,16 @@ vonk_status vonk_http_exchange(const vonk_s3_request *request, vonk_s3_reply *re
     vonk_connection_give_back(http.connection);
     vonk_curl.slist_free_all(http.headers);
     free(url);
+    *again = http.untrusted && http.skips_authority_file;
     return status;
+}
+
+vonk_status vonk_http_exchange(const vonk_s3_request *request, vonk_s3_reply *reply, vonk_error *err) {
+    bool again = false;
+    vonk_status status = attempt(request, reply, &again, err);
+    if (!again) return status;
+    needs_authority_file = true;
+    return attempt(request, reply, &again, err);
 }
 
 static bool is_set(const atomic_bool *flag) { return flag && *flag; }
