@@ -4,8 +4,8 @@
 #include "io/reader.h"
 
 enum { PILOT_RANGES = 8, PILOT_RANGE_BYTES = 4096, RECORDS_A_RANGE = 8, MOST_RANGES = 256 };
-/* In S3 each range costs a request. */
-enum { REMOTE_PILOT_RANGES = 2, MOST_REMOTE_RANGES = 16 };
+/* In S3 each range costs a request, so the partitions share a small number. */
+enum { REMOTE_PILOT_RANGES = 1, REMOTE_RANGES_AN_INPUT = 32, LEAST_REMOTE_RANGES = 4 };
 
 /* One range of up to `len` bytes in each of `count` equal stretches of the splits' `total`. Returns the bytes covered.
  */
@@ -50,7 +50,9 @@ vonk_status vonk_reader_skim(vonk_reader *reader, size_t records, vonk_buffer *r
     if (mean_record_bytes(*config, total, remote ? REMOTE_PILOT_RANGES : PILOT_RANGES, &mean, err)) return err->status;
     if (!records || records > total / mean / 4) return VONK_OK;
 
-    size_t count = vonk_clamp(records / RECORDS_A_RANGE, 1, remote ? MOST_REMOTE_RANGES : MOST_RANGES);
+    size_t most_remote =
+        vonk_max(REMOTE_RANGES_AN_INPUT / (size_t)vonk_input_partitions(config->input), LEAST_REMOTE_RANGES);
+    size_t count = vonk_clamp(records / RECORDS_A_RANGE, 1, remote ? most_remote : MOST_RANGES);
     if (vonk_buffer_reserve(ranges, config->memory, count * sizeof(vonk_file_split), err)) return err->status;
     vonk_file_split *at = (vonk_file_split *)ranges->at;
     *share = (double)spread(config->splits, total, records * mean / count, at, count) / (double)total;

@@ -65,7 +65,7 @@ def test_a_small_split_is_one_request_and_connections_are_kept(s3, tmp_path):
     assert len(s3.clients) == 1
 
 
-@pytest.mark.parametrize("sizes", [[8_000_000], [100] * 4], ids=["chunks", "objects"])
+@pytest.mark.parametrize("sizes", [[16_000_000], [100] * 4], ids=["chunks", "objects"])
 def test_a_task_has_several_requests_open(s3, tmp_path, sizes):
     together = threading.Barrier(4, timeout=60)
 

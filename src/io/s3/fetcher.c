@@ -7,7 +7,7 @@
 
 enum {
     MOST_CHUNKS = 16,
-    CHUNKS_AHEAD = 8, /* of a large object */
+    CHUNKS_AHEAD = 4, /* of a large object */
     LEAST_CHUNK_BYTES = 256 << 10,
     /* A reader looks this far around a split for where its records start and end. */
     MARGIN_BEFORE_BYTES = 2 << 10,
