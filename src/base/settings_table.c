@@ -62,7 +62,7 @@ const vonk_setting_entry vonk_setting_table[] = {
     KEPT("spark.submit.pyFiles", "`--py-files`: Python files and zips that tasks can import, between commas"),
     KEPT("spark.files", "`--files`: files that tasks find with `SparkFiles.get`"),
     KEPT("spark.archives", "`--archives`: the same, unpacked"),
-    KEPT("spark.hadoop.validateOutputSpecs", "With `false`, a save may replace the parts in a local folder that exists",
+    KEPT("spark.hadoop.validateOutputSpecs", "With `false`, a save may replace the parts in a folder that exists",
          .otherwise = "`true`"),
     ENTRY("spark.python.task.killTimeout", MS, kill_timeout_ms, "2s",
           "How long a killed Python task may run on before its process is ended", .most = INT32_MAX),
