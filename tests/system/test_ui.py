@@ -126,6 +126,19 @@ def test_the_timeline_names_a_task_and_zooms(browser, tmp_path):
     assert texts(browser, "#timeline button") == ["Zoom out"]
 
 
+def test_long_lists_open_at_the_chosen_job_and_the_stage_that_ran(browser, tmp_path):
+    log = Log()
+    for _ in range(40):
+        log.job(stage([1]))
+    log.job(*(stage(None, parents=[40 + i]) for i in range(-1, 39)), stage([9], parents=[79]))
+    open_report(browser, log.end().write(tmp_path), job=40)
+    in_view = """const item = document.querySelector(arguments[0]), box = item.closest("[data-scroll]");
+        const a = item.getBoundingClientRect(), b = box.getBoundingClientRect();
+        return a.left >= b.left && a.left < b.right && a.top >= b.top && a.top < b.bottom"""
+    for selector in ("#jobs .chosen", ".card.done", "#stages tbody tr:last-child"):
+        assert browser.execute_script(in_view, selector), selector
+
+
 def test_markup_in_names_is_shown_as_it_is(browser, tmp_path):
     open_report(
         browser, Log(name=MARKUP).job(stage([1], [rdd(0, MARKUP, cached=True)], failure=MARKUP)).write(tmp_path)

@@ -77,6 +77,7 @@ function card(app, stage, place) {
     {
       class: `card ${stage.role}`,
       "data-stage": stage.id,
+      ...focusIf(stage.ran),
       title: stage.name,
       style: place && `left:${place.x}px;top:${place.y}px`,
     },

@@ -43,6 +43,18 @@ function header() {
 // Without a choice, it is the job that most needs a look: they come failed or running first, and then the slowest.
 const chosenJob = () => app.jobs.find((job) => location.hash === `#job=${job.id}`) ?? app.jobs[0];
 
+// A box that is too small opens at what matters: the chosen job, or the first stage that ran.
+function scrollToFocus(box) {
+  const focus = box.querySelector("[data-focus]")?.getBoundingClientRect(),
+    frame = box.getBoundingClientRect();
+  if (!focus) return;
+  const beyond = (start, end, size) =>
+    focus[end] > frame[end] && focus[size] < frame[size]
+      ? focus[start] - frame[start] - (frame[size] - focus[size]) / 2
+      : 0;
+  box.scrollTo(beyond("left", "right", "width"), beyond("top", "bottom", "height"));
+}
+
 function show(changes = {}) {
   Object.assign(view, { paint: undefined }, changes);
   for (const box of main.querySelectorAll("[data-scroll]"))
@@ -70,7 +82,8 @@ function show(changes = {}) {
   ];
   main.replaceChildren(...parts.flat().filter(Boolean));
   for (const box of main.querySelectorAll("[data-scroll]"))
-    box.scrollTo(...(view.scrolls[box.dataset.scroll] ?? [0, 0]));
+    if (view.scrolls[box.dataset.scroll]) box.scrollTo(...view.scrolls[box.dataset.scroll]);
+    else scrollToFocus(box);
   view.paint?.();
   document.title = app.name ? `${app.name} · vonk` : "vonk";
 }

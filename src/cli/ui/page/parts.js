@@ -18,6 +18,7 @@ const note = (text) => el("p", { class: "note" }, text);
 const badge = (kind, text = kind, title = undefined) => el("span", { class: `badge ${kind}`, title }, text);
 const jobLink = (id, text = `job ${id}`) => el("a", { href: `#job=${id}` }, text);
 const scrolling = (name, ...children) => el("div", { class: "panel scroll", "data-scroll": name }, ...children);
+const focusIf = (matters) => ({ "data-focus": matters ? "" : undefined });
 
 function section(id, title, extras, ...body) {
   return el("section", { id }, el("div", { class: "row heading" }, el("h2", {}, title), extras), body);

@@ -13,7 +13,7 @@ const nameColumn = (title, value, cell = value) => ({
   cell: (row) => el("span", { title: value(row) }, cell(row)),
 });
 
-function table(name, view, columns, rows, rowAttributes = () => ({})) {
+function table(name, view, columns, rows, rowAttributes = () => ({}), scrollName = name) {
   const { title: sortedBy, sign } = view.sorts[name] ?? { title: columns[0].title, sign: 1 };
   const { value } = columns.find((column) => column.title === sortedBy) ?? columns[0];
   const sorted = [...rows].sort((a, b) => sign * ((value(a) > value(b)) - (value(a) < value(b))));
@@ -28,7 +28,7 @@ function table(name, view, columns, rows, rowAttributes = () => ({})) {
       title,
     );
   return scrolling(
-    name,
+    scrollName,
     el(
       "table",
       {},
@@ -92,6 +92,7 @@ function jobsSection(app, chosen, view) {
     cut,
     table("jobs", view, columns, app.jobs, (job) => ({
       class: job === chosen ? "chosen" : undefined,
+      ...focusIf(job === chosen),
       click: () => (location.hash = `job=${job.id}`),
     })),
   );
@@ -142,7 +143,8 @@ function stagesSection(job, stages, view) {
     metric("Spilled", "spilled", bytes),
   ].filter(Boolean);
   const cut = stages.length < job.stageCount && faint(`the last ${stages.length} of ${count(job.stageCount)}`);
-  return section("stages", `Stages of job ${job.id}`, cut, table("stages", view, columns, stages));
+  const rows = table("stages", view, columns, stages, (stage) => focusIf(stage.ran), `stages ${job.id}`);
+  return section("stages", `Stages of job ${job.id}`, cut, rows);
 }
 
 function cachedSection(app, view) {
