@@ -9,7 +9,9 @@
 void vonk_pass_fetch_request(vonk_wire *wire, vonk_fetch_request *request, int32_t executor) {
     VONK_PASS(wire, request->cached, 1);
     VONK_PASS_ANY(wire, request->id);
-    VONK_PASS(wire, request->partition, VONK_MAX_PARTITIONS);
+    VONK_PASS(wire, request->count, VONK_MOST_PARTITIONS_AT_ONCE);
+    if (wire->in && !request->count) wire->in->failed = true;
+    for (size_t i = 0; i < request->count; i++) VONK_PASS(wire, request->partitions[i], VONK_MAX_PARTITIONS);
     VONK_PASS_ANY(wire, request->version);
     size_t count = vonk_pass_count(wire, request->outputs.len);
     for (size_t i = 0; i < count && !vonk_wire_failed(wire); i++) {
@@ -30,12 +32,15 @@ static vonk_status send_spilled(vonk_channel *channel, const vonk_segment *segme
     return VONK_OK;
 }
 
-vonk_status vonk_send_segments(vonk_channel *channel, const vonk_segments *segments, vonk_error *err) {
+vonk_status vonk_send_segments(vonk_channel *channel, size_t partitions, const vonk_segments *segments,
+                               vonk_error *err) {
     vonk_wire_out table = {0};
     vonk_wire_put_u64(&table, VONK_FETCHED_SEGMENTS);
+    vonk_wire_put_u64(&table, partitions);
     vonk_wire_put_u64(&table, segments->len);
     for (size_t i = 0; i < segments->len; i++) {
         vonk_wire_put_u64(&table, (uint64_t)segments->at[i].map);
+        vonk_wire_put_u64(&table, (uint64_t)segments->at[i].partition);
         vonk_wire_put_u64(&table, segments->at[i].bytes);
     }
     vonk_status status = vonk_channel_write_frame(channel, &table, err);
@@ -50,12 +55,14 @@ vonk_status vonk_send_segments(vonk_channel *channel, const vonk_segments *segme
 }
 
 vonk_status vonk_receive_table(vonk_receiver *receiver, vonk_wire_in *in, vonk_error *err) {
+    receiver->partitions = vonk_wire_get_bounded(in, VONK_MOST_PARTITIONS_AT_ONCE);
+    in->failed |= !receiver->partitions;
     size_t count = vonk_wire_get_bounded(in, in->rest.len);
     if (!vonk_vec_reserve(&receiver->table, count)) return vonk_error_nomem(err);
     for (size_t i = 0; i < count; i++) {
         vonk_segment segment = {.map = (int32_t)vonk_wire_get_bounded(in, VONK_MAX_PARTITIONS)};
+        segment.partition = (int32_t)vonk_wire_get_bounded(in, receiver->partitions - 1);
         segment.bytes = vonk_wire_get_bounded(in, MOST_SEGMENT_BYTES);
-        segment.partition = receiver->partition;
         in->failed |= !segment.bytes;
         receiver->table.at[receiver->table.len++] = segment;
     }

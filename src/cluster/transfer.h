@@ -7,10 +7,14 @@
 #include "cluster/channel.h"
 #include "cluster/locations.h"
 
+enum { VONK_MOST_PARTITIONS_AT_ONCE = 128 };
+
 typedef struct {
     bool cached; /* `id` is a node's and not a shuffle's */
     int64_t id;
-    int32_t partition;
+    /* The holder sends the first, and as many of the next as are small. */
+    size_t count;
+    int32_t partitions[VONK_MOST_PARTITIONS_AT_ONCE];
     /* Of a shuffle. The list is left empty for an executor that should have this version of it already. */
     uint64_t version;
     vonk_output_list outputs;
@@ -19,21 +23,23 @@ typedef struct {
 void vonk_pass_fetch_request(vonk_wire *wire, vonk_fetch_request *request, int32_t executor);
 
 typedef enum {
-    VONK_FETCHED_SEGMENTS,   /* a table of each one's map and size; their bytes follow the frame */
+    VONK_FETCHED_SEGMENTS,   /* how many partitions, and a table of their segments; the bytes follow the frame */
     VONK_FETCHED_NEEDS_LIST, /* nothing */
     VONK_FETCHED_REFUSAL,    /* an error, and the index in `outputs` of the one at fault */
 } vonk_fetch_answer;
 
-/* The whole of an answer of VONK_FETCHED_SEGMENTS. Blocks that are in memory are sent from where they lie. */
-vonk_status vonk_send_segments(vonk_channel *channel, const vonk_segments *segments, vonk_error *err);
+/* The whole of an answer of VONK_FETCHED_SEGMENTS. Blocks that are in memory are sent from where they lie. At both
+ * ends, a segment's `partition` is that partition's place in the request. */
+vonk_status vonk_send_segments(vonk_channel *channel, size_t partitions, const vonk_segments *segments,
+                               vonk_error *err);
 
-/* Set the first four fields, and free it whatever the outcome. */
+/* Set the first three fields, and free it whatever the outcome. */
 typedef struct {
     vonk_memory *memory;
     vonk_blocks *blocks;
     size_t block_bytes; /* neighbouring segments share a block up to this size */
-    int32_t partition;
 
+    size_t partitions;
     vonk_segments segments;       /* complete so far */
     VONK_VEC(vonk_segment) table; /* without blocks */
     vonk_buffer filling;          /* with a segment that is larger than that */

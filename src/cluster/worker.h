@@ -13,6 +13,7 @@
 #include "cluster/message.h"
 #include "cluster/server.h"
 #include "cluster/ticket.h"
+#include "cluster/transfer.h"
 #include "graph/wire.h"
 
 typedef struct {
@@ -51,6 +52,14 @@ typedef struct {
     vonk_idmap broadcasts, accumulators;
 } vonk_worker;
 
+/* What other executors hold of a task's own partition of one shuffle, fetched before it started. */
+typedef struct {
+    int64_t shuffle_id;
+    uint64_t version;
+    bool has_come;
+    vonk_segments segments;
+} vonk_advance;
+
 typedef struct {
     vonk_launch launch;
     vonk_worker *worker;
@@ -59,6 +68,7 @@ typedef struct {
     /* Under the worker's lock. */
     uint32_t call; /* the only one whose reply it wants */
     vonk_message *reply;
+    VONK_VEC(vonk_advance) advances;
     pthread_cond_t stirred; /* by that, a kill, a lost peer or its stage's places */
 } vonk_worker_task;
 
@@ -111,9 +121,22 @@ void vonk_return_channel(vonk_worker *worker, int32_t id, vonk_channel *channel)
 bool vonk_await_retry(vonk_worker_task *task, int32_t id);
 vonk_worker_handler vonk_on_peer_lost;
 
-/* worker_fetch.c */
+/* worker_ahead.c */
+bool vonk_take_advance(vonk_worker_task *task, const vonk_locations *locations, vonk_segments *out);
+/* Adds the partitions of other tasks of its stage, and puts those tasks' ids in the same places of `task_ids`. */
+void vonk_add_companions(vonk_worker_task *task, vonk_fetch_request *request, int64_t *task_ids);
+/* Takes over the segments, unless the task is gone. */
+void vonk_give_advance(vonk_worker *worker, int64_t task_id, const vonk_locations *locations, vonk_segments *segments);
+void vonk_free_advances(vonk_worker_task *task);
+
+/* worker_locate.c */
 vonk_worker_handler vonk_on_locations;
 void vonk_forget_locations(vonk_worker *worker, int64_t shuffle_id);
+/* Release them. NULL, with `err` set, on failure. */
+vonk_locations *vonk_worker_locate(vonk_worker_task *task, int64_t shuffle_id, vonk_fetch_failure *failure,
+                                   vonk_error *err);
+
+/* worker_fetch.c */
 vonk_status vonk_worker_read_shuffle(const vonk_host *host, const vonk_task_spec *spec, const vonk_shuffle *shuffle,
                                      int32_t partition, vonk_segments *out, vonk_fetch_failure *failure,
                                      vonk_error *err);

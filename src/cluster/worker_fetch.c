@@ -3,60 +3,7 @@
 
 #include "base/thread.h"
 #include "base/util.h"
-#include "cluster/transfer.h"
 #include "cluster/worker.h"
-
-vonk_status vonk_on_locations(vonk_worker *worker, vonk_message *message, vonk_error *err) {
-    vonk_wire_in *in = &message->body;
-    uint64_t shuffle_id = vonk_wire_get_u64(in), epoch = vonk_wire_get_u64(in), version = vonk_wire_get_u64(in);
-    if (vonk_body_check(in, err)) return err->status;
-    vonk_locations *new = NULL;
-    if (in->rest.len && !(new = vonk_locations_read(in, err))) return err->status;
-    pthread_mutex_lock(&worker->lock);
-    vonk_locations *known = vonk_idmap_get(&worker->locations, shuffle_id), *unused = new;
-    bool replaces = new && (!known || known->version != version);
-    bool stored = replaces && vonk_idmap_put(&worker->locations, shuffle_id, new);
-    if (stored) {
-        unused = known;
-        known = new;
-    }
-    if (known && known->version == version && epoch > known->epoch) known->epoch = epoch;
-    pthread_mutex_unlock(&worker->lock);
-    vonk_locations_release(unused);
-    return stored == replaces ? VONK_OK : vonk_error_nomem(err);
-}
-
-void vonk_forget_locations(vonk_worker *worker, int64_t shuffle_id) {
-    pthread_mutex_lock(&worker->lock);
-    vonk_locations *old = vonk_idmap_remove(&worker->locations, (uint64_t)shuffle_id);
-    pthread_mutex_unlock(&worker->lock);
-    vonk_locations_release(old);
-}
-
-/* NULL, with `err` set, on failure. */
-static vonk_locations *locate(vonk_worker_task *task, int64_t shuffle_id, vonk_fetch_failure *failure,
-                              vonk_error *err) {
-    vonk_worker *worker = task->worker;
-    for (vonk_status status = VONK_OK; !status;) {
-        pthread_mutex_lock(&worker->lock);
-        vonk_locations *known = vonk_idmap_get(&worker->locations, (uint64_t)shuffle_id);
-        uint64_t version = known ? known->version : UINT64_MAX;
-        bool current = known && known->epoch >= task->epoch;
-        if (current) known->refs++;
-        pthread_mutex_unlock(&worker->lock);
-        if (current) return known;
-
-        vonk_wire_out request = vonk_begin_request(task, VONK_MSG_LOCATE_OUTPUTS);
-        vonk_wire_put_u64(&request, (uint64_t)shuffle_id);
-        vonk_wire_put_u64(&request, task->epoch);
-        vonk_wire_put_u64(&request, version);
-        vonk_message *reply = NULL;
-        status = vonk_call_driver(task, &request, &reply, err);
-        if (status == VONK_EFETCH) vonk_pass_fetch_failure(&(vonk_wire){.in = &reply->body}, failure);
-        vonk_message_free(reply);
-    }
-    return NULL;
-}
 
 typedef struct {
     vonk_holder *holder;
@@ -94,9 +41,8 @@ static vonk_status open_source(fetch *self, vonk_holder *holder) {
     /* Just under a whole number of pages. */
     size_t block_bytes = vonk_min(host->working_bytes / 16, VONK_MIB - VONK_KIB);
     source *place = &self->sources[self->open++];
-    *place = (source){
-        holder, channel,
-        .receiver = {host->memory, vonk_store_blocks(host->store), block_bytes, .partition = self->request.partition}};
+    *place =
+        (source){holder, channel, .receiver = {.memory = host->memory, vonk_store_blocks(host->store), block_bytes}};
     return ask(self, place, !atomic_exchange(&holder->told, true));
 }
 
@@ -104,7 +50,12 @@ static vonk_status take_answer(fetch *self, source *from, vonk_wire_in *in) {
     vonk_fetch_answer answer = vonk_wire_get_bounded(in, VONK_FETCHED_REFUSAL);
     if (answer == VONK_FETCHED_NEEDS_LIST) return ask(self, from, true);
     from->answered = true;
-    if (answer == VONK_FETCHED_SEGMENTS) return vonk_receive_table(&from->receiver, in, self->err);
+    if (answer == VONK_FETCHED_SEGMENTS) {
+        vonk_status status = vonk_receive_table(&from->receiver, in, self->err);
+        /* A partition is of use only if every holder has sent it. */
+        if (!status) self->request.count = vonk_min(self->request.count, from->receiver.partitions);
+        return status;
+    }
     self->refused = true;
     vonk_pass_error(&(vonk_wire){.in = in}, self->err);
     self->at_fault = (int32_t)vonk_wire_get_bounded(in, vonk_max(from->holder->maps.len, 1) - 1);
@@ -147,7 +98,7 @@ static vonk_status fetch_all(fetch *self, vonk_holder *const *holders, size_t co
         if (self->task->launch.killed) {
             status = vonk_error_set(self->err, VONK_ECANCELLED, "the task was killed");
         } else if (next < count && self->open < VONK_MOST_AWAITED) {
-            vonk_holder *holder = holders[(next++ + (size_t)self->request.partition) % count];
+            vonk_holder *holder = holders[(next++ + (size_t)*self->request.partitions) % count];
             if (holder->executor != self->task->worker->terms.id) status = open_source(self, holder);
         } else {
             status = take_turn(self);
@@ -172,13 +123,42 @@ static vonk_status fetch_with_retries(fetch *self, const vonk_locations *locatio
     }
 }
 
+/* Leaves the task's own segments, and hands out the others. */
+static vonk_status share_out(fetch *self, const vonk_locations *locations, const int64_t *task_ids) {
+    vonk_segments shares[VONK_MOST_PARTITIONS_AT_ONCE] = {0};
+    bool sorted = true;
+    for (size_t i = 0; sorted && i < self->segments.len; i++) {
+        vonk_segment segment = self->segments.at[i];
+        sorted =
+            (size_t)segment.partition >= self->request.count || vonk_segments_add(&shares[segment.partition], segment);
+    }
+    vonk_segments_free(&self->segments);
+    self->segments = shares[0];
+    for (size_t i = 1; i < self->request.count; i++) {
+        if (sorted) vonk_give_advance(self->task->worker, task_ids[i], locations, &shares[i]);
+        vonk_segments_free(&shares[i]);
+    }
+    return sorted ? VONK_OK : vonk_error_nomem(self->err);
+}
+
+static vonk_status read_others(fetch *self, const vonk_locations *locations) {
+    vonk_worker_task *task = self->task;
+    if (*self->request.partitions != task->launch.spec.partition) return fetch_with_retries(self, locations);
+    if (vonk_take_advance(task, locations, &self->segments)) return VONK_OK;
+    int64_t task_ids[VONK_MOST_PARTITIONS_AT_ONCE];
+    vonk_add_companions(task, &self->request, task_ids);
+    bool alone = self->request.count == 1;
+    vonk_status status = fetch_with_retries(self, locations);
+    return status || alone ? status : share_out(self, locations, task_ids);
+}
+
 static vonk_status read_own(fetch *self, const vonk_locations *locations) {
     const vonk_worker *worker = self->task->worker;
     for (size_t i = 0; i < locations->holders.len; i++) {
         const vonk_holder *holder = self->culprit = locations->holders.at[i];
         if (holder->executor != worker->terms.id) continue;
         vonk_map_locations own = {locations->shuffle_id, locations->version, holder->outputs.at, holder->outputs.len};
-        return vonk_store_read_shuffle(worker->host.store, &own, holder->executor, self->request.partition,
+        return vonk_store_read_shuffle(worker->host.store, &own, holder->executor, *self->request.partitions,
                                        &self->segments, &self->at_fault, self->err);
     }
     return VONK_OK;
@@ -201,11 +181,12 @@ vonk_status vonk_worker_read_shuffle(const vonk_host *host, const vonk_task_spec
                                      vonk_error *err) {
     (void)host;
     vonk_worker_task *task = vonk_worker_task_of(spec);
-    vonk_locations *locations = locate(task, shuffle->id, failure, err);
+    vonk_locations *locations = vonk_worker_locate(task, shuffle->id, failure, err);
     if (!locations) return err->status;
-    fetch self = {task, {.id = shuffle->id, .partition = partition, .version = locations->version}, .err = err};
+    fetch self = {
+        task, {.id = shuffle->id, .count = 1, .partitions = {partition}, .version = locations->version}, .err = err};
     int64_t start_ms = vonk_now_ms();
-    vonk_status status = fetch_with_retries(&self, locations);
+    vonk_status status = read_others(&self, locations);
     if (!status) vonk_count_remote_read(&self.segments, vonk_now_ms() - start_ms);
     if (!status) status = read_own(&self, locations);
     if (!status) sort_by_map(&self.segments, partition);
@@ -231,7 +212,7 @@ vonk_status vonk_worker_fetch_cached(const vonk_host *host, const vonk_task_spec
     vonk_wire_put_u64(&request, (uint64_t)partition);
     vonk_message *reply = NULL;
     vonk_error cause;
-    fetch self = {task, {.cached = true, .id = node->id, .partition = partition}, .err = &cause};
+    fetch self = {task, {.cached = true, .id = node->id, .count = 1, .partitions = {partition}}, .err = &cause};
     vonk_status status = vonk_call_driver(task, &request, &reply, &cause);
     *found = false;
     if (!status) {

@@ -1,8 +1,11 @@
 /* Serving blocks to other executors, on the server's threads. What goes wrong here fails the reader's fetch, and not
  * this executor. */
 #include "base/log.h"
-#include "cluster/transfer.h"
+#include "base/util.h"
 #include "cluster/worker.h"
+
+/* Past this, sending takes longer than another round trip would. */
+#define BATCH_BYTES (256 * VONK_KIB)
 
 typedef struct {
     uint64_t version;
@@ -27,6 +30,28 @@ static void keep_list(vonk_worker *worker, vonk_fetch_request *request) {
     request->outputs = (vonk_output_list){0};
 }
 
+/* Lowers the request's count to the partitions that it has taken. */
+static vonk_status read_partitions(const vonk_worker *worker, const vonk_map_locations *locations,
+                                   vonk_fetch_request *request, vonk_segments *segments, int32_t *at_fault,
+                                   vonk_error *err) {
+    size_t taken = 0;
+    for (size_t bytes = 0; taken < request->count; taken++) {
+        size_t first = segments->len;
+        if (vonk_store_read_shuffle(worker->host.store, locations, worker->terms.id, request->partitions[taken],
+                                    segments, at_fault, err))
+            return err->status;
+        for (size_t i = first; i < segments->len; i++) {
+            segments->at[i].partition = (int32_t)taken;
+            bytes += segments->at[i].bytes;
+        }
+        if (!taken || bytes <= BATCH_BYTES) continue;
+        while (segments->len > first) vonk_block_release(segments->at[--segments->len].block);
+        break;
+    }
+    request->count = taken;
+    return VONK_OK;
+}
+
 static vonk_fetch_answer gather_shuffle(vonk_worker *worker, vonk_fetch_request *request, vonk_segments *segments,
                                         int32_t *at_fault, vonk_error *err) {
     vonk_fetch_answer answer = VONK_FETCHED_SEGMENTS;
@@ -36,8 +61,7 @@ static vonk_fetch_answer gather_shuffle(vonk_worker *worker, vonk_fetch_request 
     vonk_map_locations locations = {request->id, request->version, outputs->at, outputs->len};
     if (!outputs->len)
         answer = VONK_FETCHED_NEEDS_LIST;
-    else if (vonk_store_read_shuffle(worker->host.store, &locations, worker->terms.id, request->partition, segments,
-                                     at_fault, err))
+    else if (read_partitions(worker, &locations, request, segments, at_fault, err))
         answer = VONK_FETCHED_REFUSAL;
     else if (request->outputs.len)
         keep_list(worker, request);
@@ -48,7 +72,7 @@ static vonk_fetch_answer gather_shuffle(vonk_worker *worker, vonk_fetch_request 
 static vonk_fetch_answer gather_cached(vonk_worker *worker, const vonk_fetch_request *request, vonk_segments *segments,
                                        vonk_error *err) {
     bool found = false;
-    if (vonk_store_get_cached(worker->host.store, request->id, request->partition, segments, &found, err))
+    if (vonk_store_get_cached(worker->host.store, request->id, *request->partitions, segments, &found, err))
         return VONK_FETCHED_REFUSAL;
     if (!found) vonk_error_set(err, VONK_EFETCH, "the partition is no longer cached");
     return found ? VONK_FETCHED_SEGMENTS : VONK_FETCHED_REFUSAL;
@@ -66,7 +90,7 @@ static vonk_status send_answer(vonk_worker *worker, vonk_fetch_request *request,
         vonk_pass_error(&(vonk_wire){.out = &frame}, err);
         vonk_wire_put_u64(&frame, (uint64_t)at_fault);
     }
-    vonk_status status = answer == VONK_FETCHED_SEGMENTS ? vonk_send_segments(channel, &segments, err)
+    vonk_status status = answer == VONK_FETCHED_SEGMENTS ? vonk_send_segments(channel, request->count, &segments, err)
                                                          : vonk_channel_write_frame(channel, &frame, err);
     vonk_segments_free(&segments);
     /* The reader sees only that the connection was closed. */

@@ -18,6 +18,7 @@ static void forget_task(vonk_worker *worker, int64_t id) {
     pthread_mutex_unlock(&worker->lock);
     if (!task) return;
     vonk_message_free(task->reply);
+    vonk_free_advances(task);
     pthread_cond_destroy(&task->stirred);
     free(task);
 }

@@ -226,7 +226,7 @@ static void small_bodies_survive_damage(void **state) {
                         {1, 2, 1, VONK_GIB, VONK_MIB, 1000, 10000, "/tmp", true, 3, 1000, {{7}}},
                         {.properties = &(vonk_properties){&(vonk_property){"pool", "fast"}, 1, 1}},
                         .drop = {.kind = VONK_DO_DROP_SHUFFLE},
-                        .request = {.outputs = {&(vonk_map_location){12, 5}, 1, 1}},
+                        .request = {.count = 2, .partitions = {3, 900}, .outputs = {&(vonk_map_location){12, 5}, 1, 1}},
                         .error = {VONK_EFETCH, "gone"},
                         .failure = {1, -1, 3, -1}};
     vonk_wire_out out = {0};
@@ -276,7 +276,7 @@ static bool accepts_segments(vonk_wire_in *in, bool pristine) {
     int far = open_pair(&channel);
     assert_int_equal(write(far, in->rest.at, in->rest.len), in->rest.len);
     close(far);
-    vonk_receiver receiver = {ctx->host.memory, vonk_store_blocks(ctx->host.store), block_bytes, .partition = 7};
+    vonk_receiver receiver = {.memory = ctx->host.memory, vonk_store_blocks(ctx->host.store), block_bytes};
     vonk_error error;
     vonk_wire_out frame = {0};
     /* A sanitizer is slow to set aside what a damaged length asks for. */
@@ -314,7 +314,7 @@ static void segments_survive_damage(void **state) {
             assert_true(vonk_segments_add(&segments, (vonk_segment){block, offset, segment_bytes[i], (int32_t)i, 7}));
         vonk_channel *channel = NULL;
         int far = open_pair(&channel);
-        assert_int_equal(vonk_send_segments(channel, &segments, &error), VONK_OK);
+        assert_int_equal(vonk_send_segments(channel, 8, &segments, &error), VONK_OK);
         assert_int_equal(vonk_channel_flush(channel, &error), VONK_OK);
         char room[1000];
         vonk_wire_out sent = {0};

@@ -108,6 +108,13 @@ def test_tasks_queued_behind_a_slow_one_move_and_count_as_untried(tmp_path):
     assert (done.returncode, done.stdout, done.stderr) == (0, f"sum {sum(range(5000))} seen 5000\n", "")
 
 
+@pytest.mark.parametrize("master", [TWO, "local-cluster[3,2,1024]"])
+def test_queued_reducers_get_their_own_partitions(master, tmp_path):
+    done = run(mishap("thin-shuffles", tmp_path, master=master))
+    assert (done.stdout, done.stderr) == (run(mishap("thin-shuffles", tmp_path, master="local")).stdout, "")
+    assert done.stdout.startswith("sum ")
+
+
 def test_cached_partitions_are_fetched(tmp_path):
     assert run(mishap("cached-elsewhere", tmp_path)).stdout == "fetched\n"
 

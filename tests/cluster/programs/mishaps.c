@@ -130,6 +130,19 @@ VONK_MAP_ENV(meet, int64_t, int64_t, Plan);
 
 static void skew(void) { print_sum_and_seen(vonk_map(numbers(5000, 5000), meet_fn(plan))); }
 
+static Pair keyed(int64_t number) { return (Pair){number % 3 ? number : 0, number}; }
+VONK_MAP(keyed, int64_t, Pair);
+static int64_t weigh(Pair pair) { return pair.value * (vonk_partition_index() + 1); }
+VONK_MAP(weigh, Pair, int64_t);
+
+/* Thousands of brief reducers, which read two shuffles each, and one with much to read. */
+static void thin_shuffles(void) {
+    vonk_rdd *pairs = vonk_map(numbers(RECORDS, 20), keyed_fn());
+    vonk_rdd *both =
+        vonk_union(vonk_partition_by(pairs, vonk_hashed(3000)), vonk_partition_by(pairs, vonk_hashed(3000)));
+    print_sum_and_seen(vonk_map(both, weigh_fn()));
+}
+
 static int64_t spin(int64_t number) {
     printf("spinning\n");
     for (;;) pause();
@@ -247,6 +260,7 @@ int main(int argc, char **argv) {
                      {"crash-always", crash_always},
                      {"straggler", straggler},
                      {"skew", skew},
+                     {"thin-shuffles", thin_shuffles},
                      {"stuck", stuck},
                      {"held", held},
                      {"cached-elsewhere", cached_elsewhere},
