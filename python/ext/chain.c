@@ -12,6 +12,7 @@ typedef struct {
     vonk_py_stream *stream; /* once it has been pulled */
     PyObject *function;     /* the sink's */
     vonk_py_totals *totals;
+    uint64_t random; /* for `op.one_in` */
     vonk_py_sink sink;
 } chain;
 
@@ -22,7 +23,7 @@ static size_t width_of(const chain *self) { return self->op.schema->type.size / 
 /* Without steps, encoded records can often be rearranged as they are. */
 static bool needs_no_objects(const chain *self) {
     vonk_py_from from = self->source.recipe->from;
-    return !Py_SIZE(self->steps) && from != VONK_PY_FROM_TEXT && from != VONK_PY_FROM_PLACED &&
+    return !self->stream && !Py_SIZE(self->steps) && from != VONK_PY_FROM_TEXT && from != VONK_PY_FROM_PLACED &&
            from != VONK_PY_FROM_FILES &&
            (self->last->to <= VONK_PY_TO_UNHASHED ||
             (self->last->to == VONK_PY_TO_COUNT && from != VONK_PY_FROM_GROUPS));
@@ -44,8 +45,26 @@ static bool rearrange(chain *self, size_t most) {
     return true;
 }
 
+static PyObject *is_drawn(PyObject *capsule, PyObject *Py_UNUSED(record)) {
+    chain *self = PyCapsule_GetPointer(capsule, NULL);
+    return PyBool_FromLong(!vonk_scale(vonk_random(&self->random), self->op.one_in));
+}
+
+/* By the first pull, the reader has said how little it needs. */
+static bool trim_steps(chain *self) {
+    static vonk_py_import thin = {VONK_PY_PASSES, "thin", NULL}, keep_count = {VONK_PY_PASSES, "keep_count", NULL};
+    static PyMethodDef method = {"is_drawn", is_drawn, METH_O, NULL};
+    if (self->op.only_counted && self->last->to == VONK_PY_TO_VALUES)
+        return vonk_py_done(vonk_py_call(&keep_count, "(O)", self->steps));
+    if (!self->op.one_in) return true;
+    PyObject *capsule = PyCapsule_New(self, NULL, NULL), *function = capsule ? PyCFunction_New(&method, capsule) : NULL;
+    Py_XDECREF(capsule);
+    return vonk_py_done(vonk_py_call(&thin, "(ON)", self->steps, function));
+}
+
 static bool run_steps(chain *self, size_t most) {
-    if (!self->stream && !(self->stream = vonk_py_open_streams(&self->source, self->steps, self->streams)))
+    if (!self->stream &&
+        !(trim_steps(self) && (self->stream = vonk_py_open_streams(&self->source, self->steps, self->streams))))
         return false;
     if (self->totals) return vonk_py_totals_next(self->totals, self->stream, &self->sink, most);
     for (size_t strings = most * width_of(self); !vonk_py_sink_is_full(&self->sink, strings);) {
@@ -124,7 +143,9 @@ static bool open_chain(chain *self) {
     int per_record = vonk_py_steps_are_per_record(self->steps);
     op->per_record = per_record > 0 && !self->totals;
     if (per_record < 0 || !(op->input = vonk_op_open(op->task, first->deps->parent, op->partition))) return false;
-    return vonk_py_source_open(&self->source, op->input, recipe_of(first));
+    if (!vonk_py_source_open(&self->source, op->input, recipe_of(first))) return false;
+    op->can_thin = !self->totals && !needs_no_objects(self);
+    return true;
 }
 
 static size_t open_node(const vonk_call *call) {

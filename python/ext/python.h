@@ -13,6 +13,7 @@
 /* The package's modules that the extension calls into. */
 #define VONK_PY_HOOKS "vonk._hooks"
 #define VONK_PY_KEYS_MODULE "vonk._keys"
+#define VONK_PY_PASSES "vonk._passes"
 #define VONK_PY_RECORDS "vonk._records"
 #define VONK_PY_SHAPES "vonk._shapes"
 #define VONK_PY_WORKER "vonk._worker"

@@ -74,7 +74,7 @@ def serve(driver: int) -> NoReturn:
     import select
 
     gc.disable()
-    from vonk import _engine, _garbage, _hooks, _keys, _records, _reducers  # noqa: F401 (for the workers)
+    from vonk import _engine, _garbage, _hooks, _keys, _passes, _records, _reducers  # noqa: F401 (for the workers)
 
     _engine.preload()
     gc.freeze()

@@ -34,6 +34,9 @@ struct vonk_op {
     int32_t partition;
     bool ended;
     bool per_record;          /* for a binding: it treats each record of `input` alone, so a sample may skip some */
+    bool can_thin;            /* for a binding: it heeds `one_in` */
+    bool only_counted;        /* set before the first pull: any records will do, if there are as many */
+    uint64_t one_in;          /* set before each pull, or never: a random sample at this rate will do */
     vonk_op *input;           /* closed with it; may be NULL */
     vonk_op *earlier, *later; /* among the task's open operators that can locate */
 };

@@ -141,5 +141,7 @@ static bool next_count(vonk_op *op, vonk_batch *batch) {
 
 vonk_op *vonk_open_count(vonk_task *task, const vonk_node *node, int32_t partition) {
     static const vonk_op_class class = {next_count, NULL, NULL};
-    return vonk_op_attach(vonk_op_for(task, &class, sizeof(pairing_op), node, partition));
+    vonk_op *op = vonk_op_attach(vonk_op_for(task, &class, sizeof(pairing_op), node, partition));
+    if (op && op->input) op->input->only_counted = true;
+    return op;
 }

@@ -18,10 +18,13 @@ static void drop_every_other(vonk_resident *keys) {
 
 static uint64_t sample(vonk_op *input, size_t target, size_t most_str_bytes, vonk_resident *keys) {
     uint64_t seen = 0, wanted = 0, stride = 1, random = 0;
-    for (vonk_batch batch; vonk_op_next(input, &batch); seen += batch.count) {
+    for (vonk_batch batch;;) {
+        uint64_t weight = input && input->can_thin ? (input->one_in = vonk_max(stride / 2, 1)) : 1, first = seen;
+        if (!vonk_op_next(input, &batch)) break;
+        seen += batch.count * weight;
         /* The gaps are random, with a mean of the stride, so that periodic data does not fool them. */
-        for (; wanted < seen + batch.count; wanted += 1 + vonk_scale(vonk_random(&random), 2 * stride - 1)) {
-            vonk_batch key = {vonk_batch_row(&batch, wanted - seen), batch.step, 1};
+        for (; wanted < seen; wanted += 1 + vonk_scale(vonk_random(&random), 2 * stride - 1)) {
+            vonk_batch key = {vonk_batch_row(&batch, (wanted - first) / weight), batch.step, 1};
             vonk_str front;
             if (keys->schema->key_form == VONK_KEY_STR) {
                 front = *(const vonk_str *)key.at;

@@ -9,6 +9,7 @@ import operator
 import random
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import engine_values as values
@@ -106,6 +107,25 @@ def test_sorting_is_pythons(sc: SparkContext, kind: str) -> None:
         expected = sorted(data, key=operator.itemgetter(0), reverse=not ascending)
         assert shown(pairs.sortByKey(ascending).collect()) == shown(expected)
     assert shown(pairs.sortBy(lambda pair: pair, numPartitions=2).collect()) == shown(sorted(data))
+
+
+def test_the_passes_before_a_sort_or_an_index_spare_the_functions(sc: SparkContext, tmp_path: Path) -> None:
+    calls = tmp_path / "calls"
+
+    def noted(n: int) -> int:
+        if n % 100 == 0:
+            with calls.open("a") as file:
+                file.write(".")
+        return n
+
+    ordered = sc.range(200_000, numSlices=2).map(noted).filter(lambda n: n % 3).sortBy(operator.neg, True, 8)
+    parts = ordered.glom().collect()
+    assert [n for part in parts for n in part] == [n for n in reversed(range(200_000)) if n % 3]
+    assert max(map(len, parts)) < 1.3 * min(map(len, parts))
+    assert 2000 < calls.stat().st_size < 3000
+    calls.unlink()
+    assert sc.range(5000, numSlices=4).map(noted).zipWithIndex().collect() == [(n, n) for n in range(5000)]
+    assert calls.stat().st_size == 50
 
 
 def test_keys_that_were_hashed_can_be_sorted_and_become_values(sc: SparkContext) -> None:
