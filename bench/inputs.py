@@ -54,10 +54,10 @@ CASES = (
     Case("second", "kmeans", ("precise-points",), "17 digits, no clusters"),
 )
 PROGRAMS = (
-    Case("programs", "visits", ("web-log",), "a web log", 0.5),
+    Case("programs", "visits", ("web-log",), "a web log", 1),
     Case("programs", "inverted_index", ("documents",), "documents", 0.15),
     Case("programs", "top_k", ("scores",), "five for each user", 0.4),
-    Case("programs", "components", ("friendships",), "a social graph", 0.02),
+    Case("programs", "components", ("friendships",), "a social graph", 0.015),
     Case("programs", "triangles", ("friendships",), "a social graph", 0.015),
     Case("programs", "near_duplicates", ("documents",), "MinHash", 0.15),
     Case("programs", "wide_join", ("customers", "orders"), "on emails", 1),

@@ -31,7 +31,9 @@ static bool scan_json(vonk_str *text, vonk_str *value) {
     return false;
 }
 
-static bool is(vonk_str text, const char *word) { return text.len == strlen(word) && !memcmp(text.at, word, text.len); }
+static bool is(vonk_str text, const char *word) {
+    return text.at && text.len == strlen(word) && memcmp(text.at, word, text.len) == 0;
+}
 
 /* What follows an object's opening brace. */
 static vonk_str members(vonk_str object) {
@@ -51,7 +53,7 @@ static void parse(vonk_str line, vonk_out_View out) {
     if (!is(type, "view")) return;
     for (vonk_str rest = members(user); scan_json(&rest, &name) && scan_json(&rest, &value);)
         if (is(name, "country")) view.place.country = value;
-    if (view.place.country.at && view.place.page.at && vonk_scan_i64(&ms, ',', &view.total.ms))
+    if (view.place.country.at && view.place.page.at && ms.at && vonk_scan_i64(&ms, ',', &view.total.ms))
         vonk_emit_View(out, view);
     else
         vonk_fail_at(line, "a view needs user.country, page and ms");
