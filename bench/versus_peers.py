@@ -13,7 +13,7 @@ from tables import mean_row, mib, row, table
 NAMES = ("DuckDB", "Polars")
 LARGE_FACTOR = 10
 # The likely winner goes first, so that the other can be stopped. The order changes no ratio.
-POLARS_FIRST = {"aggregate", "kmeans", "logistic"}
+POLARS_FIRST = {"aggregate", "kmeans", "inverted_index", "near_duplicates", "logistic"}
 
 # vonk's results by case and megabytes, so that the scaling table need not measure them again.
 measured: dict[tuple[Case, int], Result] = {}
