@@ -41,7 +41,7 @@ static void launch(test_world *world, vonk_task_info *info) {
     task->info = info;
     task->at = world->tasks.len;
     TEST_PUSH(&world->tasks, task);
-    remember(world, info->attempt->stage_id << 40 | (int64_t)info->partition << 16 | info->executor);
+    remember(world, (uint64_t)info->attempt->stage_id << 40 | (uint64_t)info->partition << 16 | info->executor);
 }
 
 static void kill_task(test_world *world, const vonk_task_info *info) {
