@@ -25,12 +25,12 @@ install: all
 
 # An sdist, and a wheel that carries its native libraries, in build/dist.
 wheel: wheel-tools
-	rm -rf build/dist build/unrepaired
+	rm -rf build/dist build/unrepaired build/repaired
 	$(WHEEL_TOOLS)/bin/python -m build --no-isolation --sdist --outdir build/dist
 	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(WHEEL_TOOLS)/bin/python -m build --no-isolation --wheel --outdir build/unrepaired \
 	    -C build-dir=build/wheel-$(WHEEL_PYTHON) -C cmake.define.VONK_BUNDLE=ON
-	PATH="$(WHEEL_TOOLS)/bin:$$PATH" auditwheel repair --wheel-dir build/dist build/unrepaired/*.whl
-	$(WHEEL_TOOLS)/bin/python scripts/add_licences.py build/dist/*.whl build/wheel-$(WHEEL_PYTHON)/*.inputs
+	PATH="$(WHEEL_TOOLS)/bin:$$PATH" auditwheel repair --wheel-dir build/repaired build/unrepaired/*.whl
+	$(WHEEL_TOOLS)/bin/python scripts/add_licences.py build/repaired/*.whl build/dist build/wheel-$(WHEEL_PYTHON)/*.inputs
 
 wheel-tools:
 	scripts/conda-env.sh $(WHEEL_TOOLS) python=$(WHEEL_PYTHON) pip scikit-build-core python-build auditwheel patchelf \

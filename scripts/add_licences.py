@@ -1,4 +1,4 @@
-"""add_licences.py WHEEL LINKER_INPUTS...: adds to a repaired wheel the licence of each library that it carries.
+"""add_licences.py WHEEL FOLDER LINKER_INPUTS...: copies a wheel, adding the licence of each library that it carries.
 
 Those are its shared libraries, and the system's archives that the linker read. Debian's packages supply the texts.
 """
@@ -28,11 +28,15 @@ def system_archives(linker_inputs: list[str]) -> set[str]:
     return {Path(word).name for word in words if word.startswith("/") and word.endswith(".a")}
 
 
+def field(package: str, layout: str) -> str:
+    return output("dpkg-query", "--show", f"--showformat={layout}", package)
+
+
 def packages_with(library: str) -> set[str]:
     """Those of this architecture, leaving out the packages of cross compilers."""
-    owners = (line.split(": ") for line in output("dpkg-query", "--search", f"*/{library}").splitlines())
+    owners = (line.partition(": ")[0] for line in output("dpkg-query", "--search", f"*/{library}").splitlines())
     architecture = output("dpkg", "--print-architecture").strip()
-    found = {package for package, _ in owners if package.endswith(f":{architecture}")}
+    found = {package for package in owners if field(package, "${Architecture}") == architecture}
     if not found:
         sys.exit(f"The licence of {library} is not known: no Debian package installed it.")
     return found
@@ -47,20 +51,19 @@ def copy_licences(libraries: set[str], folder: Path) -> None:
             for mentioned in re.findall(r"common-licenses/([\w.-]*\w)", notice.read_text(errors="replace")):
                 if (COMMON_LICENCES / mentioned).exists():
                     shutil.copyfile(COMMON_LICENCES / mentioned, folder / mentioned)
-            source = output("dpkg-query", "--show", "--showformat=${source:Package} ${source:Version}", package)
+            source = field(package, "${source:Package} ${source:Version}")
             index.append(f"{library}\t{notice.name}\t{source}")
     (folder / "INDEX.tsv").write_text("\n".join(index) + "\n")
 
 
-def main(wheel: str, *linker_inputs: str) -> None:
+def main(wheel: str, destination: str, *linker_inputs: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         output(sys.executable, "-m", "wheel", "unpack", "--dest", scratch, wheel)
         [unpacked] = Path(scratch).iterdir()
         [about] = unpacked.glob("*.dist-info")
         (folder := about / "licenses/bundled").mkdir(parents=True)
         copy_licences(shared_libraries(unpacked) | system_archives(list(linker_inputs)), folder)
-        Path(wheel).unlink()
-        output(sys.executable, "-m", "wheel", "pack", "--dest-dir", Path(wheel).parent, unpacked)
+        output(sys.executable, "-m", "wheel", "pack", "--dest-dir", destination, unpacked)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The wheel, the sdist and a git URL, each installed by pip into a new environment outside the checkout."""
 
+import gzip
 import os
 import re
 import subprocess
@@ -11,6 +12,8 @@ import real_spark
 from event_logs import Log, serving
 from manual import Reader, shown
 from pyspark_engines import printed_by
+from remote import finish, invitation, listening
+from running import started
 from s3_jobs import succeed
 from s3_mock import MockS3
 from workloads import BUILD, ROOT
@@ -67,17 +70,23 @@ def test_the_wheel(from_wheel):
 
 def test_the_wheel_loads_its_own_libraries(from_wheel, tmp_path):
     with MockS3() as s3:
-        s3.objects["text"] = TEXT
+        s3.objects["text.gz"] = gzip.compress(TEXT)
         traced = s3.env | {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": str(tmp_path / "loaded")}
         flags = ["--master", "local-cluster[2,1,1024]"]
-        assert succeed([from_wheel, "submit", *flags, "job.py", "s3://bucket/text"], traced) == COUNTS
+        assert succeed([from_wheel, "submit", *flags, "job.py", "s3://bucket/text.gz"], traced) == COUNTS
         s3.shutdown()
     with serving("ui", "--port", "0", Log().end().write(tmp_path), vonk=from_wheel, env=traced):
         pass
     loaded = {path for log in tmp_path.glob("loaded.*") for path in re.findall(r"calling init: (.+)", log.read_text())}
-    for name in ("zmq", "sodium", "curl", "ssl", "microhttpd", "gnutls", "xxhash", "zstd", "jansson"):
+    for name in ("zmq", "sodium", "curl", "ssl", "microhttpd", "gnutls", "xxhash", "zstd", "jansson", "isal"):
         paths = [path for path in loaded if re.match(rf"lib{name}\b", os.path.basename(path))]
         assert any(path.startswith(str(from_wheel.parents[1])) for path in paths), (name, paths)
+
+
+def test_the_wheel_runs_a_cluster(from_wheel, tmp_path):
+    with started([from_wheel, *listening(tmp_path)[1:], "job.py", "text"]) as driver:
+        printed_by(from_wheel, "executor", "--cores", "2", *invitation(driver))
+        assert finish(driver) == (0, COUNTS, "")
 
 
 def test_the_wheel_has_a_licence_for_each_library(wheel):
