@@ -73,7 +73,7 @@ def test_added_files(s3, tmp_path):
     s3.objects |= {"tree2/a": b"", "outside2/../../a": b""}
     (tmp_path / "job.py").write_text(ADDING)
     flags = ["--files", "s3://bucket/raw.gz", "--py-files", "s3a://bucket/lib.zip"]
-    succeed([BUILD / "vonk", "submit", *flags, tmp_path / "job.py"], s3.env)
+    succeed([VONK, "submit", *flags, tmp_path / "job.py"], s3.env)
 
 
 OVERWRITING = """
@@ -90,7 +90,7 @@ pairs.saveAsHadoopFile(sys.argv[1], text, compressionCodecClass=codec)
 def test_overwriting_and_hadoops_names(s3, tmp_path):
     s3.objects = dict.fromkeys(["out/part-00000", "out/part-00002", "out/_SUCCESS", "object"], b"old")
     (tmp_path / "job.py").write_text(OVERWRITING)
-    submit = [BUILD / "vonk", "submit", "--conf", "spark.hadoop.validateOutputSpecs=false", tmp_path / "job.py"]
+    submit = [VONK, "submit", "--conf", "spark.hadoop.validateOutputSpecs=false", tmp_path / "job.py"]
     assert "already exists" in fail([*submit, "s3://bucket/object"], s3.env)
     succeed([*submit, "s3://bucket/out"], s3.env)
     assert [s3.objects[f"out/part-0000{i}"] for i in range(3)] == [b"1\n", b"2\n", b"old"]
