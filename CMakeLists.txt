@@ -80,7 +80,7 @@ set_source_files_properties(src/cli/ui/page.c PROPERTIES OBJECT_DEPENDS "${page_
 file(GLOB user_sources CONFIGURE_DEPENDS examples/*.c bench/*.c bench/programs/*.c)
 foreach(source IN LISTS user_sources)
   vonk_add_program(${source})
-  target_compile_options(${program} PRIVATE $<$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>:-march=native> -Wpedantic)
+  target_compile_options(${program} PRIVATE $<$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>:-march=native -mtune=generic> -Wpedantic)
   if(source MATCHES "/bench/[^/]*$")
     target_compile_definitions(${program} PRIVATE _GNU_SOURCE)
   endif()

@@ -12,7 +12,7 @@ typedef struct {
     vonk_task *task;
     const vonk_schema *schema;
     size_t streams, fan_out, run_bytes;
-    vonk_buffer records, ids, sizes; /* staged; there are sizes only if the schema is not dense */
+    vonk_buffer records, ids, sizes; /* staged; there are sizes only if the schema is not fixed */
     vonk_arena scratch;              /* of one flush */
     vonk_segments *out;
     vonk_task_report *report;
@@ -75,7 +75,7 @@ static bool count_streams(writer *self, tally *run) {
     if (sizes)
         for (size_t i = 0; i < records; i++) bytes[ids[i]] += sizes[i];
     else
-        for (size_t i = 0; i < run->count; i++) bytes[i] = rows[i] * self->schema->type.size;
+        for (size_t i = 0; i < run->count; i++) bytes[i] = rows[i] * self->schema->least_bytes;
     return true;
 }
 
@@ -117,7 +117,7 @@ static size_t lay_out(const writer *self, tally *run, char *block, uint64_t *mar
 static void scatter(const writer *self, const tally *run, char *block) {
     const uint32_t *ids = (const uint32_t *)self->ids.at;
     const uint64_t *sizes = (const uint64_t *)self->sizes.at;
-    size_t records = staged_count(self), size = self->schema->type.size;
+    size_t records = staged_count(self), size = self->schema->least_bytes;
     uint64_t *cursors = run->bytes;
     const char *from = self->records.at;
     if (run->count == 1) {
@@ -161,7 +161,7 @@ static void flush(writer *self) {
 
 static void stage(writer *self, vonk_batch batch, vonk_router *router) {
     vonk_task *task = self->task;
-    bool sized = !self->schema->dense;
+    bool sized = !self->schema->fixed;
     /* Past a small run, take the full size at once rather than grow by copying. */
     if (self->records.len > SMALL_RUN_BYTES &&
         !vonk_task_reserve(task, &self->records, self->run_bytes + SMALL_RUN_BYTES))

@@ -71,21 +71,25 @@ static char *encode_items(const vonk_schema *item, const char *at, size_t count,
     return out;
 }
 
-static vonk_status encode_dense(size_t size, vonk_batch *batch, size_t enough_bytes, vonk_buffer *out,
-                                vonk_memory *memory, uint64_t *sizes, vonk_error *err) {
-    size_t wanted = enough_bytes > out->len ? (enough_bytes - out->len - 1) / size + 1 : 1;
+void vonk_pack(const vonk_schema *schema, vonk_batch records, char *to, size_t to_step) {
+    for (const vonk_step *step = schema->steps; step < schema->steps + schema->step_count; to += step++->size)
+        vonk_gather(to, to_step, vonk_batch_field(&records, step->offset), NULL, step->size);
+}
+
+static vonk_status encode_fixed(const vonk_schema *schema, vonk_batch *batch, size_t enough_bytes, vonk_buffer *out,
+                                vonk_memory *memory, vonk_error *err) {
+    size_t size = schema->least_bytes, wanted = enough_bytes > out->len ? (enough_bytes - out->len - 1) / size + 1 : 1;
     vonk_status status = vonk_buffer_reserve(out, memory, out->len + vonk_min(wanted, batch->count) * size, err);
     if (status) return status;
     vonk_batch taken = vonk_batch_take(batch, wanted);
-    vonk_gather(out->at + out->len, size, taken, NULL, size);
+    vonk_pack(schema, taken, out->at + out->len, size);
     out->len += taken.count * size;
-    for (size_t i = 0; sizes && i < taken.count; i++) sizes[i] = size;
     return VONK_OK;
 }
 
 vonk_status vonk_encode(const vonk_schema *schema, vonk_batch *batch, size_t enough_bytes, vonk_buffer *out,
                         vonk_memory *memory, uint64_t *sizes, vonk_error *err) {
-    if (schema->dense) return encode_dense(schema->type.size, batch, enough_bytes, out, memory, sizes, err);
+    if (schema->fixed) return encode_fixed(schema, batch, enough_bytes, out, memory, err);
     const vonk_schema plan = *schema; /* a local copy, which the stores below cannot alias */
     const vonk_batch rows = *batch;
     size_t count = 0, len = out->len;
@@ -185,20 +189,35 @@ static const char *decode_items(const decoder *from, const char *in, const vonk_
     return in;
 }
 
+static const char *decode_fixed(const vonk_schema *schema, const decoder *from, const char *in, char *records,
+                                size_t *count) {
+    size_t size = schema->least_bytes, len = (size_t)(from->end - in);
+    *count = vonk_min(*count, (len - 1) / size + 1);
+    if (*count * size > len) return damaged(from);
+    vonk_batch packed = {in, size, *count};
+    for (const vonk_step *step = schema->steps; step < schema->steps + schema->step_count; packed.at += step++->size)
+        vonk_gather(records + step->offset, schema->type.size, packed, NULL, step->size);
+    return in + *count * size;
+}
+
+static const char *decode_varying(const vonk_schema *schema, const decoder *source, const char *in, char *records,
+                                  size_t *count) {
+    const vonk_schema plan = *schema;
+    const decoder from = *source;
+    size_t done = 0;
+    for (size_t most = *count; done < most && in && in < from.end; done++)
+        in = decode_record(&from, in, &plan, records + done * plan.type.size);
+    *count = done;
+    return in;
+}
+
 vonk_status vonk_decode(const vonk_schema *schema, vonk_str *bytes, void *records, size_t *count, vonk_arena *arena,
                         vonk_error *err) {
-    size_t most = *count, done = 0;
+    size_t done = *count;
     *count = 0;
     if (!bytes->len) return VONK_OK;
-    const vonk_schema plan = *schema;
     const decoder from = {bytes->at + bytes->len, arena, err};
-    const char *in = bytes->at;
-    if (plan.dense) {
-        done = vonk_min(most, (bytes->len - 1) / plan.type.size + 1);
-        in = decode_items(&from, in, schema, records, done);
-    }
-    for (; done < most && in && in < from.end; done++)
-        in = decode_record(&from, in, &plan, (char *)records + done * plan.type.size);
+    const char *in = (schema->fixed ? decode_fixed : decode_varying)(schema, &from, bytes->at, records, &done);
     if (!in) return err->status;
     *bytes = (vonk_str){in, (size_t)(from.end - in)};
     *count = done;

@@ -11,9 +11,12 @@
 size_t vonk_encoded_bytes(const vonk_schema *schema, const void *record);
 
 /* Appends the batch's records to `out`, but stops after the one that brings it to `enough_bytes`; always at least one.
- * Advances the batch past them. If `sizes` is not NULL it gets each record's encoded size. */
+ * Advances the batch past them. Unless the schema is fixed, `sizes` gets each record's encoded size; it may be NULL. */
 vonk_status vonk_encode(const vonk_schema *schema, vonk_batch *batch, size_t enough_bytes, vonk_buffer *out,
                         vonk_memory *memory, uint64_t *sizes, vonk_error *err);
+
+/* For a fixed schema: the records' encodings, `to_step` bytes apart. */
+void vonk_pack(const vonk_schema *schema, vonk_batch records, char *to, size_t to_step);
 
 /* Decodes up to *count records from the front of `bytes` into `records`, which has room for them; consumes them and
  * sets *count. Strings and lists point into `bytes` where they can, and otherwise into `arena`. It trusts nothing in

@@ -3,8 +3,8 @@
 #define XXH_INLINE_ALL /* keys are short, so the call would be much of the cost */
 #include <xxhash.h>
 
+#include "record/codec.h"
 #include "record/key.h"
-#include "record/move.h"
 #include "record/words.h"
 
 #define INEXACT ((uint64_t)0xFF << 56)
@@ -63,9 +63,7 @@ static void hash_values(const vonk_schema *schema, vonk_batch values, uint64_t *
 static void print_packed(const vonk_schema *key, vonk_batch records, uint64_t *prints) {
     size_t print_bytes = vonk_fingerprint_words(key->key_form) * sizeof *prints;
     if (key->least_bytes < print_bytes) memset(prints, 0, records.count * print_bytes);
-    char *to = (char *)prints;
-    for (const vonk_step *step = key->steps; step < key->steps + key->step_count; to += step++->size)
-        vonk_gather(to, print_bytes, vonk_batch_field(&records, step->offset), NULL, step->size);
+    vonk_pack(key, records, (char *)prints, print_bytes);
 }
 
 vonk_batch vonk_fingerprints(const vonk_schema *key, vonk_batch records, uint64_t *room) {

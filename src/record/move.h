@@ -29,13 +29,11 @@ VONK_ALWAYS_INLINE void vonk_copy(char *to, const char *from, size_t len) {
  * with no branch on its length, by a load that reaches past it but stays in its page, as in vonk_load_front. */
 __attribute__((no_sanitize("address", "thread"))) static inline char *vonk_append(char *to, vonk_str text) {
     typedef char chunk __attribute__((vector_size(16), aligned(1), may_alias));
-    if (VONK_UNLIKELY(text.len - 1 >= 64 || ((uintptr_t)text.at & 4095) > 4096 - 64))
+    if (VONK_UNLIKELY(text.len - 1 >= 32 || ((uintptr_t)text.at & 4095) > 4096 - 32))
         return text.len ? mempcpy(to, text.at, text.len) : to;
-    const chunk *from = (const chunk *)text.at, first = from[0], second = from[1], third = from[2], fourth = from[3];
+    const chunk *from = (const chunk *)text.at, first = from[0], second = from[1];
     ((chunk *)to)[0] = first;
     ((chunk *)to)[1] = second;
-    ((chunk *)to)[2] = third;
-    ((chunk *)to)[3] = fourth;
     return to + text.len;
 }
 

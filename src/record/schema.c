@@ -119,9 +119,7 @@ static vonk_key_form key_form_of(const vonk_schema *schema) {
     if (schema->has_rules) return VONK_KEY_GENERAL;
     if (schema->type.kind == VONK_KIND_STR) return VONK_KEY_STR;
     if (schema->type.kind < VONK_KIND_STR) return VONK_KEY_WORD;
-    for (size_t i = 0; i < schema->step_count; i++)
-        if (schema->steps[i].kind != VONK_STEP_BYTES) return VONK_KEY_GENERAL;
-    if (schema->has_floats || schema->least_bytes > 16) return VONK_KEY_GENERAL;
+    if (!schema->fixed || schema->has_floats || schema->least_bytes > 16) return VONK_KEY_GENERAL;
     return schema->dense && schema->type.size <= 8 ? VONK_KEY_WORD : VONK_KEY_PACKED;
 }
 
@@ -159,8 +157,9 @@ static owned *build(const shape *wanted, vonk_error *err) {
     } else {
         schema->steps = made->steps.at;
         schema->step_count = made->steps.len;
-        schema->dense =
-            made->steps.len == 1 && schema->steps->kind == VONK_STEP_BYTES && schema->steps->size == schema->type.size;
+        schema->fixed = true;
+        for (size_t i = 0; i < made->steps.len; i++) schema->fixed &= schema->steps[i].kind == VONK_STEP_BYTES;
+        schema->dense = schema->fixed && schema->least_bytes == schema->type.size;
         schema->key_form = key_form_of(schema);
         return made;
     }

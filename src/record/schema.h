@@ -36,7 +36,8 @@ struct vonk_schema {
     vonk_key_form key_form;
     bool has_floats;
     bool has_views; /* strings or lists, at any depth */
-    bool dense;     /* only numbers, and no padding: its bytes in memory are its encoding */
+    bool fixed;     /* only numbers, so every record's encoding has `least_bytes` */
+    bool dense;     /* that, and no padding: its bytes in memory are its encoding */
     bool has_rules; /* a binding decides equality and order, at any depth */
     const vonk_step *steps;
     size_t step_count;
