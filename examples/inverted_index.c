@@ -1,8 +1,6 @@
 /* Lists the documents that each word is in: id<TAB>text lines in, word<TAB>id,id,... lines out, with the ids rising.
  * A word is a run of ASCII letters and digits, in lower case. */
 #include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
 #include <vonk.h>
 
 VONK_RECORD(Posting, (vonk_str, word), (int64_t, document));
@@ -26,16 +24,9 @@ static void postings_of(vonk_str line, vonk_out_Posting out) {
 }
 VONK_FLAT_MAP(postings_of, vonk_str, Posting);
 
-static int smaller_first(const void *a, const void *b) {
-    int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
-    return (x > y) - (x < y);
-}
-
 static Documents sorted_set(Documents documents) {
-    int64_t *ids = vonk_alloc(documents.len * sizeof *ids);
+    int64_t *ids = vonk_sorted(vonk_span_int64_t(documents.at, documents.len), VONK_ASCENDING);
     if (!ids) return documents;
-    memcpy(ids, documents.at, documents.len * sizeof *ids);
-    qsort(ids, documents.len, sizeof *ids, smaller_first);
     size_t kept = 0;
     for (size_t i = 0; i < documents.len; i++)
         if (!kept || ids[i] != ids[kept - 1]) ids[kept++] = ids[i];

@@ -2,7 +2,6 @@
  * user<TAB>visits<TAB>requests<TAB>seconds lines, where the seconds are the lengths of the visits added up.
  *
  * A user is the login name, or without one the client's address. A visit ends after more than 30 quiet minutes. */
-#include <stdlib.h>
 #include <string.h>
 #include <vonk.h>
 
@@ -57,17 +56,10 @@ static void parse(vonk_str line, vonk_out_Request out) {
 }
 VONK_FLAT_MAP(parse, vonk_str, Request);
 
-static int earlier_first(const void *a, const void *b) {
-    int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
-    return (x > y) - (x < y);
-}
-
 static Activity summarise(Times times) {
     Activity activity = {1, (int64_t)times.len, 0};
-    int64_t *sorted = vonk_alloc(times.len * sizeof *sorted);
+    const int64_t *sorted = vonk_sorted(vonk_span_int64_t(times.at, times.len), VONK_ASCENDING);
     if (!sorted) return activity;
-    memcpy(sorted, times.at, times.len * sizeof *sorted);
-    qsort(sorted, times.len, sizeof *sorted, earlier_first);
     for (size_t i = 1; i < times.len; i++) {
         int64_t gap = sorted[i] - sorted[i - 1];
         if (gap > QUIET_SECONDS)

@@ -1,7 +1,6 @@
 /* Finds documents that share at least 80% of their runs of five words: id<TAB>text lines in, id,id lines out.
  *
  * MinHash proposes pairs, and each is then measured. A pair at the threshold is missed once in ten million times. */
-#include <stdlib.h>
 #include <vonk.h>
 
 enum { SHINGLE_WORDS = 5, BANDS = 16, HASHES = 2 * BANDS };
@@ -66,16 +65,11 @@ VONK_FLAT_MAP(pairs_of, Ids, Pair);
 static Half turn(Half half) { return (Half){half.other.id, {half.id, half.other.text}}; }
 VONK_MAP(turn, Half, Half);
 
-static int smaller_first(const void *a, const void *b) {
-    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
-}
-
 static Shingles shingle_set(vonk_str text) {
     size_t count, kept = 0;
     uint64_t *shingles = shingles_of(text, &count);
-    if (count) qsort(shingles, count, sizeof *shingles, smaller_first);
-    for (size_t i = 0; i < count; i++)
+    shingles = vonk_sorted(vonk_span_uint64_t(shingles, count), VONK_ASCENDING);
+    for (size_t i = 0; shingles && i < count; i++)
         if (!kept || shingles[i] != shingles[kept - 1]) shingles[kept++] = shingles[i];
     return (Shingles){shingles, kept};
 }

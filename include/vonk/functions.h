@@ -40,6 +40,10 @@ VONK_API void vonk_fail_at(vonk_str where, const char *format, ...) __attribute_
 VONK_API void *vonk_alloc(size_t bytes);
 /* A copy in vonk_alloc memory, for a string that lies on the stack. */
 VONK_API vonk_str vonk_str_copy(vonk_str text);
+typedef enum { VONK_ASCENDING, VONK_DESCENDING } vonk_order;
+/* A copy in vonk_alloc memory, sorted stably by key as vonk_sort_by_key would, and several times faster than qsort.
+ * Strings and lists in it still point to the originals. NULL outside a task, or if the task has failed. */
+VONK_API void *vonk_sorted(vonk_span values, vonk_order order);
 /* The index of the partition that the running function is computing; -1 outside a task. */
 VONK_API int64_t vonk_partition_index(void);
 /* How often this task was tried before; -1 outside a task. */

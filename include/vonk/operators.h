@@ -29,8 +29,6 @@ VONK_API vonk_partitioner vonk_custom(int64_t partitions, vonk_map_fn place);
  * Otherwise hashing, into spark.default.parallelism partitions if that is set, else as many as the inputs have. */
 #define VONK_AUTO vonk_hashed(0)
 
-typedef enum { VONK_ASCENDING, VONK_DESCENDING } vonk_order;
-
 /* ---- Sources ---- */
 
 /* The records of `span`, in order, split evenly. */

@@ -71,6 +71,9 @@ struct vonk_task {
     int32_t caching_partition;
     struct vonk_acc_sum *sums; /* newest first */
     vonk_idmap latest_sums;    /* by accumulator */
+    /* Of what was given to vonk_sorted, by the address of the user's type. */
+    vonk_schemas *schemas;
+    vonk_idmap sorted_schemas;
 };
 
 /* What the calling thread is running. All zero outside a task. */

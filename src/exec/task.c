@@ -44,6 +44,8 @@ static vonk_status end(vonk_task *task, vonk_running outer) {
         if (kept) vonk_segments_free(&kept->segments);
     }
     vonk_idmap_free(&task->new_cached);
+    vonk_idmap_free(&task->sorted_schemas);
+    vonk_schemas_destroy(task->schemas);
     vonk_arena_free(&task->lasting);
     vonk_now = outer;
     return task->error->status;

@@ -166,11 +166,40 @@ static void combined_inputs_are_joined_as_they_come(void **state) {
     vonk_stop(ctx);
 }
 
+VONK_LIST(Entries, Entry);
+VONK_RECORD(Tagged, (int64_t, tag), (Entry, entry));
+
+static Entries by_key_descending(Entries entries) {
+    const Entry *sorted = vonk_sorted(vonk_span_Entry(entries.at, entries.len), VONK_DESCENDING);
+    const int64_t *none = vonk_sorted(vonk_span_int64_t(NULL, 0), VONK_ASCENDING);
+    return (Entries){sorted, sorted && none ? entries.len : 0};
+}
+VONK_MAP(by_key_descending, Entries, Entries);
+
+static void a_function_can_sort_its_group(void **state) {
+    (void)state;
+    static Tagged records[RECORDS];
+    static const char letters[] = "abcdefghij";
+    for (size_t i = 0; i < RECORDS; i++)
+        records[i] = (Tagged){__builtin_ctzll(i + 1), {{letters + vonk_mix(i) % 10, 1}, (int64_t)i}};
+    assert_null(vonk_sorted(vonk_span_Tagged(records, RECORDS), VONK_ASCENDING));
+    vonk_ctx *ctx = open_small();
+    vonk_rdd *groups = vonk_group_by_key(vonk_parallelize(ctx, vonk_span_Tagged(records, RECORDS), 3), VONK_AUTO);
+    vonk_rows *rows;
+    assert_false(vonk_collect(vonk_map(vonk_values(groups), by_key_descending_fn()), &rows, NULL));
+    size_t count = 0;
+    for (const Entries *group; (group = vonk_next_Entries(rows)); count += group->len)
+        for (const Entry *entry = group->at; entry + 1 < group->at + group->len; entry++)
+            assert_true(*entry[0].key.at > *entry[1].key.at ||
+                        (*entry[0].key.at == *entry[1].key.at && entry[0].value < entry[1].value));
+    assert_int_equal(count, RECORDS);
+    vonk_stop(ctx);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(key_rules_decide_what_meets),
-        cmocka_unit_test(key_rules_order_stably),
-        cmocka_unit_test(combined_inputs_are_joined_as_they_come),
+        cmocka_unit_test(a_function_can_sort_its_group), cmocka_unit_test(key_rules_decide_what_meets),
+        cmocka_unit_test(key_rules_order_stably),        cmocka_unit_test(combined_inputs_are_joined_as_they_come),
         cmocka_unit_test(one_key_may_exceed_the_budget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
