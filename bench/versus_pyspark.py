@@ -17,17 +17,6 @@ from tables import mib, row, table
 
 EXAMPLES = BUILD.parent / "examples"
 SCRIPTS = Path(__file__).with_name("scripts")
-IDIOMS = {
-    "tuple_keys": "Tuple keys",
-    "namedtuples": "Namedtuple values",
-    "dict_values": "Dict values",
-    "aggregate_by_key": "`aggregateByKey`",
-    "group_by": "`groupBy`",
-    "sort_by": "`sortBy`",
-    "collect": "`collect`",
-    "parallelize": "`parallelize`",
-}
-ITEMS_PER_MEGABYTE = 5000
 OPERATOR_ITEMS_PER_MEGABYTE = 1000
 # Real PySpark would need minutes for as many as vonk gets.
 CONTEXTS, SPARK_CONTEXTS = 200, 10
@@ -117,26 +106,14 @@ def small_table(args: argparse.Namespace) -> None:
     row(f"{CONTEXTS} contexts in a row, start to exit", *whole(contexts[:1]))
 
 
-def idioms_table(args: argparse.Namespace) -> None:
-    items = args.megabytes * ITEMS_PER_MEGABYTE
-    table(f"PySpark idioms on {items:,} items", "Idiom", *WHOLE, *(f"{name}, jobs alone" for name in TIMES))
-    for name, title in IDIOMS.items():
-        outcomes = duel(args, [SCRIPTS / "idioms.py", name, str(items)])
-        row(title, *whole(outcomes), *inner(outcomes))
-
-
-def need_pyspark(args: argparse.Namespace) -> None:
-    if not args.vonk_only and not real_spark.PYTHON.exists():
-        sys.exit("Real PySpark is not installed: run `make spark`, or pass --vonk-only.")
-
-
 def operator_times(command: Command, items: int, answers: Path) -> dict[str, float]:
     printed = run_script([*command, SCRIPTS / "operators.py", str(items), "", answers], sample=False).printed
     return {name: float(seconds) for name, seconds in re.findall(r"^(.+)\t([\d.e-]+)$", printed, re.MULTILINE)}
 
 
 def python_operators_table(args: argparse.Namespace) -> None:
-    need_pyspark(args)
+    if not args.vonk_only:
+        real_spark.prepare()
     items = args.megabytes * OPERATOR_ITEMS_PER_MEGABYTE
     with tempfile.TemporaryDirectory() as scratch:
         ours, theirs = Path(scratch, "vonk"), Path(scratch, "spark")
@@ -154,7 +131,7 @@ def python_operators_table(args: argparse.Namespace) -> None:
 
 
 def pyspark_tables(args: argparse.Namespace) -> None:
-    need_pyspark(args)
+    if not args.vonk_only:
+        real_spark.prepare()
     workloads_table(args)
     small_table(args)
-    idioms_table(args)

@@ -11,7 +11,8 @@
 typedef struct {
     vonk_py_out *out;
     size_t depth, few_count;
-    const PyObject *few[8]; /* the first parts seen that have other references; the rest are in `many` */
+    bool in_remade, needs_pickle; /* see put_remade */
+    const PyObject *few[8];       /* the first parts seen that have other references; the rest are in `many` */
     vonk_idmap many;
 } walk;
 
@@ -153,18 +154,38 @@ static bool may_put(walk *w, PyObject *value, bool unchanging) {
     return (unchanging && w->depth <= 8) || is_first_visit(w, value);
 }
 
+static bool put_fields(walk *w, const vonk_py_shaped *shaped) {
+    bool is_dict = PyDict_CheckExact(shaped->fields);
+    size_t count = (size_t)(is_dict ? PyDict_GET_SIZE(shaped->fields) : Py_SIZE(shaped->fields));
+    return vonk_py_put_head(w->out, shaped->tag, count) &&
+           vonk_py_put_raw(w->out, (vonk_str){(const char *)&shaped->shape, sizeof shaped->shape}) &&
+           (is_dict ? put_entries(w, shaped->fields, false) : put_items(w, shaped->fields));
+}
+
+/* A part that must be pickled could lead back to the instance, as a bound method does. Then all of that is pickled. */
+static bool put_remade(walk *w, PyObject *value, const vonk_py_shaped *shaped) {
+    size_t start = w->out->len;
+    w->in_remade = true;
+    bool put = put_fields(w, shaped), needs_pickle = w->needs_pickle;
+    w->in_remade = w->needs_pickle = false;
+    if (!needs_pickle) return put;
+    w->out->len = start;
+    return put_pickle(w->out, value);
+}
+
 static bool put_instance(walk *w, PyObject *value) {
     bool is_array = false;
     if (!vonk_py_put_array(w->out, value, &is_array)) return false;
     if (is_array) return is_first_visit(w, value);
     vonk_py_shaped shaped;
     if (!vonk_py_shape_of(value, &shaped)) return false;
-    if (shaped.tag == VONK_PY_PICKLE) return may_put(w, value, PyTuple_Check(value)) && put_pickle(w->out, value);
-    bool is_dict = PyDict_CheckExact(shaped.fields);
-    size_t count = (size_t)(is_dict ? PyDict_GET_SIZE(shaped.fields) : Py_SIZE(shaped.fields));
-    bool put = may_put(w, value, shaped.unchanging) && vonk_py_put_head(w->out, shaped.tag, count) &&
-               vonk_py_put_raw(w->out, (vonk_str){(const char *)&shaped.shape, sizeof shaped.shape}) &&
-               (is_dict ? put_entries(w, shaped.fields, false) : put_items(w, shaped.fields));
+    if (shaped.tag == VONK_PY_PICKLE) {
+        w->needs_pickle = w->in_remade;
+        return !w->in_remade && may_put(w, value, PyTuple_Check(value)) && put_pickle(w->out, value);
+    }
+    bool starts_remade = !w->in_remade && !shaped.unchanging && PyTuple_CheckExact(shaped.fields);
+    bool put = may_put(w, value, shaped.unchanging) &&
+               (starts_remade ? put_remade(w, value, &shaped) : put_fields(w, &shaped));
     Py_DECREF(shaped.fields);
     return put;
 }
@@ -207,6 +228,7 @@ __attribute__((noinline)) static bool encode_any(vonk_py_out *out, PyObject *val
     walk w;
     w.out = out;
     w.depth = w.few_count = 0;
+    w.in_remade = w.needs_pickle = false;
     w.many = (vonk_idmap){0};
     bool put = put_value(&w, value);
     if (w.many.slots) vonk_idmap_free(&w.many);

@@ -121,6 +121,10 @@ def test_instances_come_back_as_from_a_pickle() -> None:
             setattr(instances[-1], name, [name])
     for instance in instances:
         assert parts(copied(instance)) == parts(copy.deepcopy(instance))
+    caller: Any = Stack()
+    caller.a = caller.append
+    [back] = copied([caller])
+    assert back.a.__self__ is back
     ring: Any = values.Slotted([])
     ring.value.append(ring)
     back = copied(ring)
