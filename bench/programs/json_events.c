@@ -9,18 +9,26 @@ VONK_RECORD(Place, (vonk_str, country), (vonk_str, page));
 VONK_RECORD(Total, (int64_t, views), (int64_t, ms));
 VONK_RECORD(View, (Place, place), (Total, total));
 
+/* Consumes the rest of a string and its closing quote, which follows an even number of backslashes. */
+static void skip_string(vonk_str *text) {
+    for (vonk_str part; vonk_scan_field(text, '"', &part);) {
+        size_t backslashes = 0;
+        while (backslashes < part.len && part.at[part.len - 1 - backslashes] == '\\') backslashes++;
+        if (backslashes % 2 == 0) return;
+    }
+}
+
 /* Consumes a name or a value, and the ':', ',' or '}' that ends it. A string comes without its quotes. */
 static bool scan_json(vonk_str *text, vonk_str *value) {
-    int depth = 0;
-    for (size_t i = 0; i < text->len; i++) {
-        char c = text->at[i];
+    const char *start = text->at;
+    for (int depth = 0; text->len;) {
+        char c = *text->at++;
+        text->len--;
         if (c == '"') {
-            for (i++; i < text->len && text->at[i] != '"'; i++)
-                if (text->at[i] == '\\') i++;
+            skip_string(text);
         } else if (!depth && (c == ':' || c == ',' || c == '}')) {
-            *value = vonk_trim((vonk_str){text->at, i});
+            *value = vonk_trim((vonk_str){start, (size_t)(text->at - 1 - start)});
             if (value->len >= 2 && value->at[0] == '"') *value = (vonk_str){value->at + 1, value->len - 2};
-            *text = (vonk_str){text->at + i + 1, text->len - i - 1};
             return true;
         } else if (c == '{' || c == '[') {
             depth++;
