@@ -27,8 +27,9 @@ vonk_status vonk_server_open(vonk_server *server, const char *bind_host, const c
 
 /* Each event goes to one thread, and no other comes until it is watched again. `channel` is NULL for the listener. */
 static bool watch(vonk_server *server, int change, vonk_channel *channel) {
-    return !epoll_ctl(server->epoll_fd, change, channel ? channel->socket.fd : server->listener,
-                      &(struct epoll_event){EPOLLIN | EPOLLONESHOT, {.ptr = channel}});
+    int fd = channel ? channel->socket.fd : server->listener;
+    server->handovers++;
+    return !epoll_ctl(server->epoll_fd, change, fd, &(struct epoll_event){EPOLLIN | EPOLLONESHOT, {.ptr = channel}});
 }
 
 static vonk_channel *admit(vonk_server *server, vonk_error *err) {
@@ -60,6 +61,7 @@ static void *run(void *argument) {
     do {
         struct epoll_event event;
         while (epoll_wait(server->epoll_fd, &event, 1, -1) < 1) continue;
+        server->handovers++;
         /* If there can be no more threads, the next reader waits for one of these. */
         if (!--server->idle && server->threads < MOST_THREADS) add_thread(server, &unheard);
         attend(server, event.data.ptr);

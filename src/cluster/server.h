@@ -16,6 +16,7 @@ typedef struct {
     vonk_address address;
     int listener, epoll_fd;
     atomic_int threads, idle;
+    atomic_uint handovers; /* orders what the threads that take turns at a channel do to it */
 } vonk_server;
 
 /* Listens at a free port of `bind_host`, which others call `host`; or if those are NULL, on a local socket. */

@@ -41,7 +41,11 @@ vonk_status vonk_on_stage(vonk_worker *worker, vonk_message *message, vonk_error
 vonk_status vonk_on_forget_stage(vonk_worker *worker, vonk_message *message, vonk_error *err) {
     uint64_t serial = vonk_wire_get_u64(&message->body);
     if (vonk_body_check(&message->body, err)) return err->status;
-    free_stage(vonk_idmap_remove(&worker->stages, serial));
+    /* Its tasks took the lock as they ended, so this comes after all that they did. */
+    pthread_mutex_lock(&worker->lock);
+    stage *old = vonk_idmap_remove(&worker->stages, serial);
+    pthread_mutex_unlock(&worker->lock);
+    free_stage(old);
     return VONK_OK;
 }
 
