@@ -15,6 +15,7 @@
 #include "base/util.h"
 #include "cli/agent.h"
 #include "cli/commands.h"
+#include "cluster/command_line.h"
 #include "cluster/crash.h"
 #include "cluster/process.h"
 
@@ -38,12 +39,10 @@ typedef struct {
 
 /* NOLINTBEGIN(concurrency-mt-unsafe): the command has one thread */
 static int become_program(const vonk_agent *agent) {
-    VONK_VEC(const char *) words = {0};
-    vonk_str all = agent->offer.arguments;
-    bool ready = !setenv(VONK_INVITATION_VARIABLE, VONK_INVITED_BY_TICKET, 1);
-    for (size_t at = 0; ready && at < all.len; at += strlen(all.at + at) + 1)
-        ready = vonk_vec_push(&words, all.at + at);
-    if (ready && vonk_vec_push(&words, NULL)) fexecve(agent->program_fd, (char **)words.at, environ);
+    vonk_words words = {0};
+    if (!setenv(VONK_INVITATION_VARIABLE, VONK_INVITED_BY_TICKET, 1) &&
+        vonk_split_words(agent->offer.arguments, &words))
+        fexecve(agent->program_fd, words.at, environ);
     vonk_error error;
     vonk_error_describe_errno(&error, "running the driver's program from %s (see --local-dir)", agent->ticket.folder);
     vonk_log_failure(error.message);

@@ -23,7 +23,7 @@ static const char usage[] =
     "  --key-file FILE  the driver's vonk.keyFile; by default it is read from standard input\n"
     "  --cores N        by default, all that this process may use\n"
     "  --memory SIZE    such as 8g, of which the engine takes 60%; by default, the cgroup's limit or the RAM\n"
-    "  --local-dir DIR  for spills, added files and the program; by default $TMPDIR or /tmp\n"
+    "  --local-dir DIR  for spills, broadcasts, added files and the program; by default $TMPDIR or /tmp\n"
     "  --host HOST      where the driver and other executors reach it; by default its address towards the driver\n"
     "  --name NAME      its host's name in logs and for locality\n"
     "  --wait TIME      how long to keep trying the driver, at first and after losing it; by default 60s\n"

@@ -8,25 +8,14 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/util.h"
-#include "cluster/process.h"
+#include "cluster/command_line.h"
 
 #define CHUNK_BYTES VONK_MIB
 enum { ANSWER_LINGER_MS = 10000 };
 
-static bool read_arguments(vonk_wire_out *arguments) {
-    int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return false;
-    char part[4096];
-    ssize_t len = 0;
-    while ((len = vonk_read_at(fd, part, sizeof part, arguments->len)) > 0 && !arguments->failed)
-        vonk_wire_put_raw(arguments, part, (size_t)len);
-    close(fd);
-    return !len;
-}
-
 static bool describe_program(vonk_door *door) {
     if ((door->program_fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC)) < 0 ||
-        !vonk_identify_file(door->program_fd, &door->offer.program) || !read_arguments(&door->arguments))
+        !vonk_identify_file(door->program_fd, &door->offer.program) || !vonk_add_own_arguments(&door->arguments))
         return false;
     door->offer.program_path = door->program_path = realpath("/proc/self/exe", NULL);
     door->offer.arguments = (vonk_str){door->arguments.at, door->arguments.len};
@@ -34,16 +23,9 @@ static bool describe_program(vonk_door *door) {
 }
 
 static bool describe_environment(vonk_door *door, const vonk_properties *given) {
-    vonk_wire_out *out = &door->environment;
-    for (const vonk_property *setting = given->at; setting < given->at + given->len; setting++) {
-        if (strncmp(setting->key, VONK_ENVIRONMENT_PREFIX, strlen(VONK_ENVIRONMENT_PREFIX)) != 0) continue;
-        const char *name = setting->key + strlen(VONK_ENVIRONMENT_PREFIX);
-        vonk_wire_put_raw(out, name, strlen(name));
-        vonk_wire_put_raw(out, "=", 1);
-        vonk_wire_put_raw(out, setting->value, strlen(setting->value) + 1);
-    }
-    door->offer.environment = (vonk_str){out->at, out->len};
-    return !out->failed;
+    if (!vonk_add_executor_variables(&door->environment, given)) return false;
+    door->offer.environment = (vonk_str){door->environment.at, door->environment.len};
+    return true;
 }
 
 static void choose_address(vonk_door *door, const vonk_settings *settings) {

@@ -192,8 +192,6 @@ vonk_backend *vonk_fleet_create(const vonk_settings *settings, const vonk_execut
     }
     *fleet = (vonk_fleet){.backend = {&class, *events},
                           .options = *options,
-                          .task_cpus = (int32_t)settings->task_cpus,
-                          .kill_timeout_ms = settings->kill_timeout_ms,
                           .host = *host,
                           .schemas = schemas,
                           .settings = settings,

@@ -48,8 +48,7 @@ typedef struct {
     vonk_executor_options options;
     vonk_launcher *own_launcher;
     vonk_welcome terms;
-    int32_t seats, task_cpus;
-    int64_t kill_timeout_ms;
+    int32_t seats;
     vonk_host host; /* the driver's */
     vonk_schemas *schemas;
     vonk_build_id build;

@@ -150,7 +150,8 @@ void vonk_fleet_kill(vonk_backend *backend, vonk_launch *launch, bool interrupt)
     vonk_fleet *fleet = (vonk_fleet *)backend;
     vonk_wire_out message = vonk_message_begin(VONK_MSG_KILL, launch->spec.id, 0);
     vonk_wire_put_u64(&message, interrupt);
-    vonk_ultimatum ultimatum = {launch->spec.id, vonk_now_ms() + fleet->kill_timeout_ms, launch->info->executor};
+    vonk_ultimatum ultimatum = {launch->spec.id, vonk_now_ms() + fleet->settings->kill_timeout_ms,
+                                launch->info->executor};
     pthread_mutex_lock(&fleet->lock);
     vonk_member_send(member_of(fleet, launch->info->executor), &message);
     if (fleet->options.ends_stuck_tasks && vonk_vec_push(&fleet->ultimatums, ultimatum) && fleet->ultimatums.len == 1)

@@ -1,7 +1,6 @@
 /* What the fleet does only for executors that come over TCP. */
 #include <sys/random.h>
 
-#include "base/log.h"
 #include "base/util.h"
 #include "cluster/fleet.h"
 
@@ -34,7 +33,7 @@ void vonk_fleet_take_means(vonk_fleet *fleet, vonk_member *member, const vonk_me
     member->means = *means;
     if (fleet->slurm) vonk_slurm_note_joined(fleet->slurm, means->agent);
     terms->budget_bytes = means->budget_bytes;
-    terms->slots = (int32_t)vonk_clamp((size_t)(means->cores / fleet->task_cpus), 1,
+    terms->slots = (int32_t)vonk_clamp((size_t)(means->cores / fleet->settings->task_cpus), 1,
                                        vonk_affordable_tasks(means->budget_bytes, terms->working_bytes));
     terms->huge_pages = fleet->settings->huge_pages && means->budget_bytes >= VONK_LEAST_BYTES_FOR_HUGE_PAGES;
 }

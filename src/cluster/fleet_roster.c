@@ -132,7 +132,7 @@ static vonk_status welcome(vonk_fleet *fleet, vonk_member *member, const vonk_he
     member->messages = 1;
     member->silent_ms = 0;
     member->joined_ms = vonk_now_ms();
-    vonk_event_executor added = {member->id, terms.slots * fleet->task_cpus, .host = member->host,
+    vonk_event_executor added = {member->id, terms.slots * (int32_t)fleet->settings->task_cpus, .host = member->host,
                                  .queue_slots = QUEUE_SLOTS};
     return fleet->backend.events.executor_added(fleet->backend.events.owner, &added, err);
 }

@@ -3,43 +3,14 @@
 #include "cluster/net.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/library.h"
 #include "base/util.h"
 
 enum { MOST_SOCKETS = 8192 };
-
-/* clang-format off */
-#define EACH_FUNCTION(X)                                                                                      \
-    X(ctx_new) X(ctx_set) X(ctx_term) X(socket) X(close) X(setsockopt) X(bind) X(connect) X(poll) X(strerror) \
-    X(msg_init) X(msg_init_data) X(msg_send) X(msg_recv) X(msg_data) X(msg_size) X(msg_move) X(msg_close) \
-    X(getsockopt)
-/* clang-format on */
-
-/* zmq.NAME is zmq_NAME. */
-static struct {
-#define DECLARE(name) __typeof__(zmq_##name) *(name);
-    EACH_FUNCTION(DECLARE)
-} zmq;
-static vonk_error load_failure;
-
-static void load(void) {
-#define NAME(name) "zmq_" #name,
-    static const char *const names[] = {EACH_FUNCTION(NAME) NULL};
-    vonk_library_load("libzmq.so.5", names, &zmq, "executor processes need ZeroMQ (Debian's libzmq5)", &load_failure);
-}
-
-vonk_status vonk_net_load(vonk_error *err) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    if (load_failure.status) *err = load_failure;
-    return load_failure.status;
-}
 
 struct vonk_net {
     void *context, *inbox, *handshakes;
@@ -47,28 +18,26 @@ struct vonk_net {
     vonk_address address;
 };
 
-static bool set(void *socket, int option, int value) { return !zmq.setsockopt(socket, option, &value, sizeof value); }
-
 /* No high-water marks, since the protocol bounds what is in flight. */
 static bool make_inbox(vonk_net *net) {
-    return (net->context = zmq.ctx_new()) && !zmq.ctx_set(net->context, ZMQ_MAX_SOCKETS, MOST_SOCKETS) &&
-           (net->inbox = zmq.socket(net->context, ZMQ_PULL)) && set(net->inbox, ZMQ_LINGER, 0) &&
-           set(net->inbox, ZMQ_RCVHWM, 0) && set(net->inbox, ZMQ_BACKLOG, MOST_SOCKETS);
+    return (net->context = vonk_zmq.ctx_new()) && !vonk_zmq.ctx_set(net->context, ZMQ_MAX_SOCKETS, MOST_SOCKETS) &&
+           (net->inbox = vonk_zmq.socket(net->context, ZMQ_PULL)) && vonk_zmq_set(net->inbox, ZMQ_LINGER, 0) &&
+           vonk_zmq_set(net->inbox, ZMQ_RCVHWM, 0) && vonk_zmq_set(net->inbox, ZMQ_BACKLOG, MOST_SOCKETS);
 }
 
 static bool bind_locally(vonk_net *net) {
     uid_t user = geteuid();
-    return make_inbox(net) && !zmq.setsockopt(net->inbox, ZMQ_IPC_FILTER_UID, &user, sizeof user) &&
-           !zmq.bind(net->inbox, net->address.text);
+    return make_inbox(net) && !vonk_zmq.setsockopt(net->inbox, ZMQ_IPC_FILTER_UID, &user, sizeof user) &&
+           !vonk_zmq.bind(net->inbox, net->address.text);
 }
 
 vonk_net *vonk_net_open(vonk_error *err) {
     vonk_address address;
-    if (vonk_net_load(err) || vonk_new_local_address("inbox", &address, err)) return NULL;
+    if (vonk_zmq_load(err) || vonk_new_local_address("inbox", &address, err)) return NULL;
     vonk_net *net = calloc(1, sizeof *net);
     if (net) net->address = address;
     if (net && bind_locally(net)) return net;
-    vonk_error_set(err, net ? VONK_EIO : VONK_ENOMEM, "opening a local socket: %s", zmq.strerror(errno));
+    vonk_error_set(err, net ? VONK_EIO : VONK_ENOMEM, "opening a local socket: %s", vonk_zmq.strerror(errno));
     vonk_net_close(net);
     return NULL;
 }
@@ -77,9 +46,10 @@ static bool bind_tcp(vonk_net *net, const vonk_tcp *tcp, const vonk_endpoint *wh
     char digits[VONK_HOST_BYTES];
     vonk_endpoint_print(where, digits);
     vonk_address bound = vonk_tcp_address(digits, tcp->port);
-    if (!make_inbox(net) || !set(net->inbox, ZMQ_IPV6, where->any.sa_family == AF_INET6) ||
-        !vonk_curve_guard(&net->curve, &tcp->secret, net->context, net->inbox) || zmq.bind(net->inbox, bound.text) ||
-        zmq.getsockopt(net->inbox, ZMQ_LAST_ENDPOINT, bound.text, &(size_t){sizeof bound.text}))
+    if (!make_inbox(net) || !vonk_zmq_set(net->inbox, ZMQ_IPV6, where->any.sa_family == AF_INET6) ||
+        !vonk_curve_guard(&net->curve, &tcp->secret, net->context, net->inbox) ||
+        vonk_zmq.bind(net->inbox, bound.text) ||
+        vonk_zmq.getsockopt(net->inbox, ZMQ_LAST_ENDPOINT, bound.text, &(size_t){sizeof bound.text}))
         return false;
     net->address = vonk_tcp_address(tcp->host, (int)strtol(strrchr(bound.text, ':') + 1, NULL, 10));
     return true;
@@ -87,24 +57,24 @@ static bool bind_tcp(vonk_net *net, const vonk_tcp *tcp, const vonk_endpoint *wh
 
 vonk_net *vonk_net_open_tcp(const vonk_tcp *tcp, vonk_error *err) {
     vonk_endpoint where;
-    if (vonk_net_load(err) || vonk_resolve_for_listening(tcp->bind_host, tcp->port, &where, err)) return NULL;
+    if (vonk_zmq_load(err) || vonk_resolve_for_listening(tcp->bind_host, tcp->port, &where, err)) return NULL;
     /* Each peer takes three descriptors, and the usual soft limit is 1,024. */
     struct rlimit files;
     if (!getrlimit(RLIMIT_NOFILE, &files)) setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     vonk_net *net = calloc(1, sizeof *net);
     if (net && bind_tcp(net, tcp, &where)) return net;
     vonk_error_set(err, net ? VONK_EIO : VONK_ENOMEM, "listening at %s:%d: %s", tcp->bind_host, tcp->port,
-                   zmq.strerror(errno));
+                   vonk_zmq.strerror(errno));
     vonk_net_close(net);
     return NULL;
 }
 
 void vonk_net_close(vonk_net *net) {
     if (!net) return;
-    if (net->inbox) zmq.close(net->inbox);
-    if (net->curve.gate) zmq.close(net->curve.gate);
-    if (net->handshakes) zmq.close(net->handshakes);
-    while (net->context && zmq.ctx_term(net->context) && errno == EINTR) continue;
+    if (net->inbox) vonk_zmq.close(net->inbox);
+    if (net->curve.gate) vonk_zmq.close(net->curve.gate);
+    if (net->handshakes) vonk_zmq.close(net->handshakes);
+    while (net->context && vonk_zmq.ctx_term(net->context) && errno == EINTR) continue;
     free(net);
 }
 
@@ -119,7 +89,7 @@ unsigned vonk_net_wait(vonk_net *net, const int *fds, size_t count, int64_t time
     items[GATE].socket = net->curve.gate;
     items[INBOX].socket = net->inbox;
     unsigned ready = 0;
-    if (zmq.poll(items, ITEMS, timeout_ms > 0 ? timeout_ms : 0) <= 0) return 0;
+    if (vonk_zmq.poll(items, ITEMS, timeout_ms > 0 ? timeout_ms : 0) <= 0) return 0;
     if (items[GATE].revents) vonk_curve_keep_gate(&net->curve);
     for (size_t i = 0; i < GATE; i++) ready |= (unsigned)(items[i].revents != 0) << i;
     return ready;
@@ -127,21 +97,21 @@ unsigned vonk_net_wait(vonk_net *net, const int *fds, size_t count, int64_t time
 
 bool vonk_net_receive(vonk_net *net, vonk_packet *packet) {
     vonk_packet_init(packet);
-    return zmq.msg_recv(&packet->message, net->inbox, ZMQ_DONTWAIT) >= 0;
+    return vonk_zmq.msg_recv(&packet->message, net->inbox, ZMQ_DONTWAIT) >= 0;
 }
 
 vonk_str vonk_packet_bytes(vonk_packet *packet) {
-    return (vonk_str){zmq.msg_data(&packet->message), zmq.msg_size(&packet->message)};
+    return (vonk_str){vonk_zmq.msg_data(&packet->message), vonk_zmq.msg_size(&packet->message)};
 }
 
-void vonk_packet_init(vonk_packet *packet) { zmq.msg_init(&packet->message); }
+void vonk_packet_init(vonk_packet *packet) { vonk_zmq.msg_init(&packet->message); }
 
 void vonk_packet_move(vonk_packet *to, vonk_packet *from) {
     vonk_packet_init(to);
-    zmq.msg_move(&to->message, &from->message);
+    vonk_zmq.msg_move(&to->message, &from->message);
 }
 
-void vonk_packet_free(vonk_packet *packet) { zmq.msg_close(&packet->message); }
+void vonk_packet_free(vonk_packet *packet) { vonk_zmq.msg_close(&packet->message); }
 
 /* ZeroMQ looks a name up itself, at each try, but must be told which kind of address to look for. */
 static bool is_ipv6(const char *address) {
@@ -156,14 +126,15 @@ static vonk_status open_link(vonk_link *link, vonk_net *net, const char *address
     if (strncmp(address, scheme, strlen(scheme)) != 0)
         return vonk_error_set(err, VONK_EINVAL, "\"%.100s\" is not the address of a %s socket", address,
                               remote ? "TCP" : "local");
-    *link = (vonk_link){.socket = zmq.socket(net->context, ZMQ_PUSH), .is_remote = remote};
-    if (link->socket && set(link->socket, ZMQ_SNDHWM, 0) &&
-        (remote ? set(link->socket, ZMQ_IPV6, is_ipv6(address)) && vonk_curve_prepare_link(&net->curve, link->socket)
-                : set(link->socket, ZMQ_RECONNECT_IVL, -1)) &&
+    *link = (vonk_link){.socket = vonk_zmq.socket(net->context, ZMQ_PUSH), .is_remote = remote};
+    if (link->socket && vonk_zmq_set(link->socket, ZMQ_SNDHWM, 0) &&
+        (remote ? vonk_zmq_set(link->socket, ZMQ_IPV6, is_ipv6(address)) &&
+                      vonk_curve_prepare_link(&net->curve, link->socket)
+                : vonk_zmq_set(link->socket, ZMQ_RECONNECT_IVL, -1)) &&
         (!watched || (net->handshakes = vonk_curve_watch_handshakes(net->context, link->socket))) &&
-        !zmq.connect(link->socket, address))
+        !vonk_zmq.connect(link->socket, address))
         return VONK_OK;
-    vonk_error_set(err, VONK_EIO, "connecting to %s: %s", address, zmq.strerror(errno));
+    vonk_error_set(err, VONK_EIO, "connecting to %s: %s", address, vonk_zmq.strerror(errno));
     vonk_link_close(link, 0);
     return VONK_EIO;
 }
@@ -178,8 +149,8 @@ vonk_status vonk_link_open_watched(vonk_link *link, vonk_net *net, const char *a
 
 void vonk_link_close(vonk_link *link, int linger_ms) {
     if (!link->socket) return;
-    set(link->socket, ZMQ_LINGER, linger_ms);
-    zmq.close(link->socket);
+    vonk_zmq_set(link->socket, ZMQ_LINGER, linger_ms);
+    vonk_zmq.close(link->socket);
     link->socket = NULL;
 }
 
@@ -191,7 +162,7 @@ static void free_bytes(void *bytes, void *hint) {
 bool vonk_packet_adopt(vonk_packet *packet, vonk_wire_out *bytes) {
     vonk_wire_out taken = *bytes;
     *bytes = (vonk_wire_out){0};
-    if (!taken.failed && !zmq.msg_init_data(&packet->message, taken.at, taken.len, free_bytes, NULL)) return true;
+    if (!taken.failed && !vonk_zmq.msg_init_data(&packet->message, taken.at, taken.len, free_bytes, NULL)) return true;
     free(taken.at);
     vonk_packet_init(packet);
     return false;
@@ -200,7 +171,7 @@ bool vonk_packet_adopt(vonk_packet *packet, vonk_wire_out *bytes) {
 bool vonk_link_send(vonk_link *link, vonk_wire_out *bytes) {
     vonk_packet packet;
     bool sent = vonk_packet_adopt(&packet, bytes) && link->socket &&
-                TEMP_FAILURE_RETRY(zmq.msg_send(&packet.message, link->socket, ZMQ_DONTWAIT)) >= 0;
+                TEMP_FAILURE_RETRY(vonk_zmq.msg_send(&packet.message, link->socket, ZMQ_DONTWAIT)) >= 0;
     if (!sent) vonk_packet_free(&packet);
     link->sent += sent;
     return sent;

@@ -1,18 +1,14 @@
-/* The one place that knows ZeroMQ, which carries messages to and from the driver. Every process has one inbox, and a
+/* Messages to and from the driver, by ZeroMQ. Every process has one inbox, and a
  * one-way link to each inbox that it writes to. A link delivers in order and never sends anything again, and sending
  * never waits. */
 #ifndef VONK_CLUSTER_NET_H
 #define VONK_CLUSTER_NET_H
 
-#include <zmq.h>
-
 #include "base/error.h"
 #include "base/wire.h"
 #include "cluster/address.h"
 #include "cluster/curve.h"
-
-/* Opens libzmq, which takes milliseconds, unless that has been done. */
-vonk_status vonk_net_load(vonk_error *err);
+#include "cluster/zeromq.h"
 
 /* Only one thread may wait and receive. */
 typedef struct vonk_net vonk_net;

@@ -11,8 +11,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/settings.h"
+#include "cluster/command_line.h"
 #include "cluster/executor.h"
+#include "cluster/invitation.h"
 
 int vonk_process_watch(pid_t pid) { return (int)syscall(SYS_pidfd_open, pid, 0); }
 
@@ -24,59 +25,18 @@ bool vonk_await_readable(int fd, int timeout_ms) {
     return ready > 0;
 }
 
-typedef VONK_VEC(char *) words;
-
 typedef struct {
     vonk_launcher launcher;
     int folder;
-    words arguments, environment; /* the first of the latter is kept for the invitation; both end in NULL */
+    vonk_wire_out argument_text, variable_text;
+    vonk_words arguments, environment; /* the first of the latter is kept for the invitation */
 } self_launcher;
-
-/* Takes over `word`, which is NULL if it could not be made. */
-static bool add_word(words *list, char *word) {
-    if (word && vonk_vec_push(list, word)) return true;
-    free(word);
-    return false;
-}
-
-static char *assignment(const char *name, const char *value) {
-    char *text = NULL;
-    return asprintf(&text, "%s=%s", name, value) < 0 ? NULL : text;
-}
-
-/* A program may look at its arguments before vonk_start, and may have changed `argv` since. */
-static bool copy_arguments(words *arguments) {
-    FILE *file = fopen("/proc/self/cmdline", "re");
-    char *word = NULL;
-    size_t capacity = 0;
-    bool copied = file;
-    while (copied && getdelim(&word, &capacity, '\0', file) >= 0) copied = add_word(arguments, strdup(word));
-    copied = copied && feof(file) && vonk_vec_push(arguments, NULL);
-    free(word);
-    if (file) (void)fclose(file);
-    return copied;
-}
-
-static bool copy_environment(words *environment, const vonk_properties *settings) {
-    bool copied = vonk_vec_push(environment, NULL);
-    for (size_t i = 0; copied && i < settings->len; i++)
-        if (!strncmp(settings->at[i].key, VONK_ENVIRONMENT_PREFIX, strlen(VONK_ENVIRONMENT_PREFIX)))
-            copied = add_word(environment,
-                              assignment(settings->at[i].key + strlen(VONK_ENVIRONMENT_PREFIX), settings->at[i].value));
-    size_t overrides = environment->len;
-    for (char **variable = environ; copied && variable && *variable; variable++) {
-        bool left_out = vonk_is_secret_variable(*variable); /* keys for S3 come with the tasks */
-        for (size_t i = 1; i < overrides; i++)
-            left_out |= !strncmp(*variable, environment->at[i], strcspn(environment->at[i], "=") + 1);
-        copied = left_out || add_word(environment, strdup(*variable));
-    }
-    return copied && vonk_vec_push(environment, NULL);
-}
 
 static vonk_status spawn(vonk_launcher *launcher, const char *invitation, pid_t *pid, vonk_error *err) {
     self_launcher *self = (self_launcher *)launcher;
-    free(self->environment.at[0]);
-    if (!(self->environment.at[0] = assignment(VONK_INVITATION_VARIABLE, invitation))) return vonk_error_nomem(err);
+    char variable[sizeof VONK_INVITATION_VARIABLE + sizeof(vonk_invitation_text)];
+    (void)snprintf(variable, sizeof variable, VONK_INVITATION_VARIABLE "=%s", invitation);
+    self->environment.at[0] = variable;
     /* Ctrl-C must not end it before it has a handler. */
     sigset_t blocked;
     sigemptyset(&blocked);
@@ -93,6 +53,7 @@ static vonk_status spawn(vonk_launcher *launcher, const char *invitation, pid_t 
         cause = posix_spawn(pid, "/proc/self/exe", &actions, &attributes, self->arguments.at, self->environment.at);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
+    self->environment.at[0] = NULL;
     errno = cause;
     return cause ? vonk_error_errno(err, "running /proc/self/exe") : VONK_OK;
 }
@@ -104,27 +65,31 @@ static int reap(vonk_launcher *launcher, pid_t pid) {
     return status;
 }
 
+static bool copy_command_line(self_launcher *self, const vonk_properties *settings) {
+    vonk_wire_out *arguments = &self->argument_text, *variables = &self->variable_text;
+    return vonk_add_own_arguments(arguments) && vonk_add_executor_variables(variables, settings) &&
+           vonk_add_inherited_variables(variables) && vonk_vec_push(&self->environment, NULL) &&
+           vonk_split_words((vonk_str){arguments->at, arguments->len}, &self->arguments) &&
+           vonk_split_words((vonk_str){variables->at, variables->len}, &self->environment);
+}
+
 vonk_launcher *vonk_self_launcher_create(const vonk_properties *settings, vonk_error *err) {
     self_launcher *self = calloc(1, sizeof *self);
     if (self) *self = (self_launcher){{.spawn = spawn, .reap = reap}, .folder = open(".", O_PATH | O_CLOEXEC)};
-    if (self && self->folder >= 0 && copy_arguments(&self->arguments) && copy_environment(&self->environment, settings))
-        return &self->launcher;
+    if (self && self->folder >= 0 && copy_command_line(self, settings)) return &self->launcher;
     vonk_error_describe_errno(err, "preparing to start executors");
     vonk_self_launcher_destroy((vonk_launcher *)self);
     return NULL;
-}
-
-static void free_words(words *list) {
-    for (size_t i = 0; i < list->len; i++) free(list->at[i]);
-    vonk_vec_free(list);
 }
 
 void vonk_self_launcher_destroy(vonk_launcher *launcher) {
     self_launcher *self = (self_launcher *)launcher;
     if (!self) return;
     if (self->folder >= 0) close(self->folder);
-    free_words(&self->arguments);
-    free_words(&self->environment);
+    vonk_vec_free(&self->argument_text);
+    vonk_vec_free(&self->variable_text);
+    vonk_vec_free(&self->arguments);
+    vonk_vec_free(&self->environment);
     free(self);
 }
 

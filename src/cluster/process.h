@@ -6,7 +6,6 @@
 #include "cluster/launcher.h"
 
 #define VONK_INVITATION_VARIABLE "VONK_EXECUTOR"
-#define VONK_ENVIRONMENT_PREFIX "spark.executorEnv."
 
 /* A pidfd, which is readable once the process has ended; or -1 with errno set. */
 int vonk_process_watch(pid_t pid);

@@ -14,6 +14,7 @@
 #include "base/thread.h"
 #include "base/util.h"
 #include "cluster/allocation.h"
+#include "cluster/command_line.h"
 #include "cluster/crash.h"
 #include "cluster/process.h"
 
@@ -31,7 +32,8 @@ typedef struct {
 struct vonk_slurm {
     vonk_key_line key;
     const char *address, *local_dir;
-    VONK_VEC(char *) nodes;
+    vonk_wire_out variables;
+    vonk_words environment, nodes;
     VONK_VEC(step) steps;
     int epoll_fd;
     uint64_t starts;
@@ -69,8 +71,9 @@ vonk_slurm *vonk_slurm_create(const vonk_settings *settings, const vonk_secret *
     if (!slurm) return vonk_error_nomem(err), NULL;
     *slurm = (vonk_slurm){vonk_secret_print(secret), address + strlen(VONK_TCP_SCHEME), settings->local_dir,
                           .epoll_fd = epoll_create1(EPOLL_CLOEXEC)};
-    if (slurm->epoll_fd < 0)
-        vonk_error_describe_errno(err, "preparing to watch srun");
+    if (slurm->epoll_fd < 0 || !vonk_add_inherited_variables(&slurm->variables) ||
+        !vonk_split_words((vonk_str){slurm->variables.at, slurm->variables.len}, &slurm->environment))
+        vonk_error_describe_errno(err, "preparing to run srun");
     else if (!plan(slurm, settings, err))
         return slurm;
     vonk_slurm_destroy(slurm);
@@ -87,16 +90,6 @@ static numeral print(int64_t number) {
     numeral printed;
     (void)snprintf(printed.text, sizeof printed.text, "%" PRId64, number);
     return printed;
-}
-
-/* Slurm would copy them to every node. Keys for S3 come with the tasks. NULL when out of memory. */
-static char **environment_without_secrets(void) {
-    size_t count = 0, kept = 0;
-    while (environ[count]) count++;
-    char **variables = (char **)calloc(count + 1, sizeof *variables);
-    for (size_t i = 0; variables && i < count; i++)
-        if (!vonk_is_secret_variable(environ[i])) variables[kept++] = environ[i];
-    return variables;
 }
 
 /* Returns an error's number, or 0. */
@@ -123,10 +116,8 @@ static int run_srun(const vonk_slurm *slurm, step *next, int input) {
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    char **variables = environment_without_secrets();
-    int cause = variables ? posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO) : ENOMEM;
-    if (!cause) cause = posix_spawnp(&next->pid, *words, &actions, &attributes, (char **)words, variables);
-    free((void *)variables);
+    int cause = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+    if (!cause) cause = posix_spawnp(&next->pid, *words, &actions, &attributes, (char **)words, slurm->environment.at);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return cause;
@@ -241,6 +232,8 @@ void vonk_slurm_destroy(vonk_slurm *slurm) {
     if (slurm->epoll_fd >= 0) close(slurm->epoll_fd);
     for (size_t i = 0; i < slurm->nodes.len; i++) free(slurm->nodes.at[i]);
     vonk_vec_free(&slurm->nodes);
+    vonk_vec_free(&slurm->variables);
+    vonk_vec_free(&slurm->environment);
     vonk_vec_free(&slurm->steps);
     free(slurm);
 }

@@ -239,4 +239,4 @@ int vonk_executor_main(const vonk_executor_config *config) {
     return EXIT_SUCCESS;
 }
 
-vonk_status vonk_executor_preload(vonk_error *err) { return vonk_net_load(err); }
+vonk_status vonk_executor_preload(vonk_error *err) { return vonk_zmq_load(err); }
