@@ -128,12 +128,12 @@ static PyObject *objects_of(vonk_job *job) {
     PyObject *list = PyList_New(0);
     vonk_arena arena = {.memory = job->ctx->host.memory};
     bool collects = PyGC_Disable();
-    vonk_py_use_huge_arenas(job->result_bytes > VONK_MIB / 2 && job->ctx->graph.settings->huge_pages);
+    vonk_py_populate_arenas(true);
     for (vonk_encoded *result = job->results.at; list && result < job->results.at + job->results.len; result++) {
         if (!add_objects(list, job->node->schema, (vonk_str){result->at, result->len}, &arena)) Py_CLEAR(list);
         vonk_buffer_free(result);
     }
-    vonk_py_use_huge_arenas(false);
+    vonk_py_populate_arenas(false);
     if (collects) PyGC_Enable();
     vonk_arena_free(&arena);
     return list;

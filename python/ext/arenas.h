@@ -1,10 +1,10 @@
-/* Huge pages for Python's small objects. Faults on fresh pages are otherwise a third of the cost of making many. */
+/* Faults on fresh pages are a third of the cost of making many small objects, and less if they are taken together. */
 #ifndef VONK_PY_ARENAS_H
 #define VONK_PY_ARENAS_H
 
 #include "python.h"
 
-/* It holds for the arenas that Python takes from now on. */
-void vonk_py_use_huge_arenas(bool wanted);
+/* Whether the arenas that Python takes from now on get all their pages at once. */
+void vonk_py_populate_arenas(bool wanted);
 
 #endif
