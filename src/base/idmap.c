@@ -52,3 +52,9 @@ void vonk_idmap_free(vonk_idmap *map) {
     free(map->slots);
     *map = (vonk_idmap){0};
 }
+
+void vonk_idmap_free_with(vonk_idmap *map, void (*free_value)(void *)) {
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->slots[i].value) free_value(map->slots[i].value);
+    vonk_idmap_free(map);
+}

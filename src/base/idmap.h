@@ -22,5 +22,7 @@ bool vonk_idmap_put(vonk_idmap *map, uint64_t id, void *value);
 /* Returns the value that was there, or NULL. It may move other entries, so do not call it while visiting. */
 void *vonk_idmap_remove(vonk_idmap *map, uint64_t id);
 void vonk_idmap_free(vonk_idmap *map);
+/* The same, after calling `free_value` on each value. */
+void vonk_idmap_free_with(vonk_idmap *map, void (*free_value)(void *));
 
 #endif

@@ -140,18 +140,15 @@ void vonk_release_since(vonk_marker mark, vonk_rdd *keep) {
     for (vonk_rdd *rdd; mark.ctx && (rdd = newest_since(mark, keep));) vonk_release(rdd);
 }
 
-void vonk_handles_destroy(vonk_ctx *ctx) {
-    for (size_t i = 0; i < ctx->callers.capacity; i++) {
-        vonk_caller *caller = ctx->callers.slots[i].value;
-        if (!caller) continue;
-        for (vonk_rdd *rdd = LIST_FIRST(&caller->handles), *next = NULL; rdd; rdd = next) {
-            next = LIST_NEXT(rdd, link);
-            free_handle(rdd);
-        }
-        free_caller(caller);
+static void free_caller_and_handles(void *caller) {
+    for (vonk_rdd *rdd = LIST_FIRST(&((vonk_caller *)caller)->handles), *next = NULL; rdd; rdd = next) {
+        next = LIST_NEXT(rdd, link);
+        free_handle(rdd);
     }
-    vonk_idmap_free(&ctx->callers);
+    free_caller(caller);
 }
+
+void vonk_handles_destroy(vonk_ctx *ctx) { vonk_idmap_free_with(&ctx->callers, free_caller_and_handles); }
 
 vonk_status vonk_check(vonk_rdd *rdd, vonk_error *err) {
     static const vonk_error none;

@@ -129,7 +129,6 @@ void vonk_progress_bar_draw(vonk_progress_bar *bar, int64_t now_ms) {
 void vonk_progress_bar_destroy(vonk_progress_bar *bar) {
     if (!bar) return;
     vonk_progress_bar_hide(bar);
-    for (size_t i = 0; i < bar->stages.capacity; i++) free(bar->stages.slots[i].value);
-    vonk_idmap_free(&bar->stages);
+    vonk_idmap_free_with(&bar->stages, free);
     free(bar);
 }

@@ -3,6 +3,11 @@
 
 #include "sched/parts.h"
 
+static void free_queue(void *queue) {
+    vonk_vec_free(&((sched_queue *)queue)->entries);
+    free(queue);
+}
+
 void vonk_sched_free_attempt(sched_attempt *attempt) {
     for (int32_t i = 0; i < attempt->info.task_count; i++) {
         for (sched_failure *failure = attempt->entries[i].failed_on, *next; failure; failure = next) {
@@ -10,12 +15,7 @@ void vonk_sched_free_attempt(sched_attempt *attempt) {
             free(failure);
         }
     }
-    for (size_t i = 0; i < attempt->places.capacity; i++) {
-        sched_queue *queue = attempt->places.slots[i].value;
-        if (queue) vonk_vec_free(&queue->entries);
-        free(queue);
-    }
-    vonk_idmap_free(&attempt->places);
+    vonk_idmap_free_with(&attempt->places, free_queue);
     vonk_vec_free(&attempt->anywhere.entries);
     vonk_vec_free(&attempt->no_preference.entries);
     vonk_vec_free(&attempt->entry_queues);

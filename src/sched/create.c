@@ -80,25 +80,19 @@ static void free_pool(void *pool) {
 static void free_job(void *job) { vonk_sched_free_job(job); }
 static void free_dataset(void *dataset) { vonk_sched_free_dataset(dataset); }
 
-static void free_all(vonk_idmap *map, void (*free_one)(void *)) {
-    for (size_t i = 0; i < map->capacity; i++)
-        if (map->slots[i].value) free_one(map->slots[i].value);
-    vonk_idmap_free(map);
-}
-
 void vonk_sched_destroy(vonk_sched *sched) {
     if (!sched) return;
     for (sched_attempt *attempt = TAILQ_FIRST(&sched->attempts), *next; attempt; attempt = next) {
         next = TAILQ_NEXT(attempt, among_all);
         vonk_sched_free_attempt(attempt);
     }
-    free_all(&sched->tasks_by_id, free);
-    free_all(&sched->stages_by_id, free_stage);
-    free_all(&sched->jobs_by_id, free_job);
-    free_all(&sched->nodes, free_dataset);
-    free_all(&sched->shuffles, free_dataset);
-    free_all(&sched->pools, free_pool);
-    free_all(&sched->hosts, free);
+    vonk_idmap_free_with(&sched->tasks_by_id, free);
+    vonk_idmap_free_with(&sched->stages_by_id, free_stage);
+    vonk_idmap_free_with(&sched->jobs_by_id, free_job);
+    vonk_idmap_free_with(&sched->nodes, free_dataset);
+    vonk_idmap_free_with(&sched->shuffles, free_dataset);
+    vonk_idmap_free_with(&sched->pools, free_pool);
+    vonk_idmap_free_with(&sched->hosts, free);
     for (size_t i = 0; i < sched->executors.len; i++) free(sched->executors.at[i]);
     vonk_idmap_free(&sched->executors_by_id);
     vonk_vec_free(&sched->executors);

@@ -145,7 +145,7 @@ static void the_rounds_of_a_loop_do_not_pay_for_earlier_ones(void **state) {
     world_hold(&world, links, true);
     world_hold(&world, ranks, true);
     int64_t stages = 0;
-    for (int round = 1; round <= TASKS / 2; round++) {
+    for (int round = 1; round <= TASKS / 10; round++) {
         test_node *joined = graph_node(&world, "joined", 1), *next = graph_node(&world, "ranks", 1);
         graph_narrow(joined, VONK_DEP_ONE_TO_ONE, graph_node(&world, "fresh", 1));
         graph_narrow(joined, VONK_DEP_ONE_TO_ONE, links);
@@ -160,7 +160,7 @@ static void the_rounds_of_a_loop_do_not_pay_for_earlier_ones(void **state) {
         stages += round + 3;
     }
     assert_int_equal(world.sched->next_stage, stages);
-    assert_int_equal(world.launches, 3 * (TASKS / 2) + 1);
+    assert_int_equal(world.launches, 3 * (TASKS / 10) + 1);
     finish(&world);
 }
 

@@ -77,6 +77,7 @@ static void free_job(void *value) {
     free(job->description);
     free(job->failure);
     vonk_vec_free(&job->stages);
+    free(job);
 }
 
 static void free_stage(void *value) {
@@ -86,6 +87,7 @@ static void free_stage(void *value) {
     vonk_vec_free(&stage->parents);
     vonk_vec_free(&stage->rdds);
     vonk_vec_free(&stage->tasks);
+    free(stage);
 }
 
 static void free_rdd(void *value) {
@@ -93,6 +95,7 @@ static void free_rdd(void *value) {
     free(rdd->name);
     free(rdd->site);
     vonk_vec_free(&rdd->parents);
+    free(rdd);
 }
 
 static void free_executor(void *value) {
@@ -100,22 +103,15 @@ static void free_executor(void *value) {
     free(executor->id);
     free(executor->host);
     free(executor->loss);
-}
-
-static void free_all(vonk_idmap *map, void (*free_parts)(void *)) {
-    for (size_t i = 0; i < map->capacity; i++) {
-        if (map->slots[i].value && free_parts) free_parts(map->slots[i].value);
-        free(map->slots[i].value);
-    }
-    vonk_idmap_free(map);
+    free(executor);
 }
 
 void vonk_ui_app_free(vonk_ui_app *app) {
-    free_all(&app->jobs, free_job);
-    free_all(&app->stages, free_stage);
-    free_all(&app->rdds, free_rdd);
-    free_all(&app->executors_by_name, free_executor);
-    free_all(&app->running_tasks, NULL);
+    vonk_idmap_free_with(&app->jobs, free_job);
+    vonk_idmap_free_with(&app->stages, free_stage);
+    vonk_idmap_free_with(&app->rdds, free_rdd);
+    vonk_idmap_free_with(&app->executors_by_name, free_executor);
+    vonk_idmap_free_with(&app->running_tasks, free);
     for (size_t i = 0; i < app->failures.len; i++) free(app->failures.at[i].message);
     vonk_vec_free(&app->failures);
     vonk_vec_free(&app->job_list);
