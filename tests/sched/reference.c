@@ -77,7 +77,7 @@ static void number_behind(test_world *world, const vonk_node *node, int64_t *nex
         bool shared = false;
         for (size_t j = 0; j < world->jobs.len; j++) shared |= shuffle->jobs >> j & 1 && !world->jobs.at[j]->ended;
         if (!shared) shuffle->stage_id = (*next_id)++;
-        shuffle->jobs |= (uint64_t)1 << (world->jobs.len - 1);
+        shuffle->jobs |= (uint64_t)1 << (world->jobs.len - 1) % 64;
     }
 }
 
