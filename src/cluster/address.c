@@ -35,7 +35,7 @@ const char *vonk_split_host(const char *host_and_port, char host[VONK_HOST_BYTES
 
 static vonk_status name_locally(const char *name, vonk_endpoint *endpoint) {
     size_t len = strnlen(name, sizeof endpoint->local.sun_path - 1);
-    *endpoint = (vonk_endpoint){.local = {AF_UNIX}, .len = offsetof(struct sockaddr_un, sun_path) + 1 + len};
+    *endpoint = (vonk_endpoint){.local.sun_family = AF_UNIX, .len = offsetof(struct sockaddr_un, sun_path) + 1 + len};
     memcpy(endpoint->local.sun_path + 1, name, len);
     return VONK_OK;
 }
@@ -49,7 +49,8 @@ vonk_status vonk_resolve(const char *address, vonk_endpoint *endpoint, vonk_erro
     if (!port) return vonk_error_set(err, VONK_EINVAL, "\"%.100s\" is not an address", address);
     struct addrinfo *found = NULL;
     int cause = getaddrinfo(host, port, &(struct addrinfo){AI_NUMERICSERV, .ai_socktype = SOCK_STREAM}, &found);
-    if (cause) return vonk_error_set(err, VONK_EIO, "finding the address of %s: %s", host, gai_strerror(cause));
+    if (cause || !found)
+        return vonk_error_set(err, VONK_EIO, "finding the address of %s: %s", host, gai_strerror(cause));
     const struct addrinfo *best = found;
     while (best && best->ai_family != AF_INET) best = best->ai_next;
     if (!best) best = found;

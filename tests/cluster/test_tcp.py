@@ -148,9 +148,11 @@ def test_workers_know_the_arguments_and_each_others_addresses(tmp_path, host):
         pytest.skip("this machine has no IPv6")
     (tmp_path / "script.py").write_text(KNOWING)
     words = [tmp_path / "script.py", tmp_path, f"[{host}]:" if ":" in host else f"{host}:", "two\nlines"]
-    with started([*listening(tmp_path, host, {"spark.executor.instances": 2}), *words]) as driver:
-        with executor(invitation(driver), "--cores", "2", "--local-dir", tmp_path):
-            assert finish(driver) == (0, "", "")
+    with (
+        started([*listening(tmp_path, host, {"spark.executor.instances": 2}), *words]) as driver,
+        executor(invitation(driver), "--cores", "2", "--local-dir", tmp_path),
+    ):
+        assert finish(driver) == (0, "", "")
 
 
 def test_the_next_executor_removes_what_a_killed_one_left(tmp_path):
