@@ -9,17 +9,34 @@
 
 enum { WRITE_BACK_BYTES = 4 << 20 };
 
-static int create(const vonk_staging *staging, const char *suffix, const char *name) {
-    char path[PATH_MAX + NAME_MAX];
-    (void)snprintf(path, sizeof path, "%s/%s%s/%s", staging->folder, staging->run, suffix, name);
-    return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+typedef struct {
+    char text[PATH_MAX + NAME_MAX];
+} path;
+
+static path path_of(const vonk_staging *staging, char joint, const char *name) {
+    path made;
+    (void)snprintf(made.text, sizeof made.text, "%s/%s%c%s", staging->folder, staging->run, joint, name);
+    return made;
+}
+
+static int create(path at) { return open(at.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666); }
+
+/* If the save ended meanwhile, its sweep may have missed the file, and then left the folder. */
+static int create_spare(const vonk_staging *staging, const char *spare) {
+    int fd = create(path_of(staging, '-', spare));
+    if (fd < 0 || !access(path_of(staging, '/', "").text, F_OK)) return fd;
+    close(fd);
+    unlink(path_of(staging, '-', spare).text);
+    rmdir(staging->folder);
+    errno = ENOENT;
+    return -1;
 }
 
 vonk_status vonk_staged_create(vonk_staged_file *file, const vonk_staging *staging, const char *name, const char *spare,
                                vonk_error *err) {
-    int fd = create(staging, "", name);
+    int fd = create(path_of(staging, '/', name));
     bool is_spare = fd < 0 && errno == EEXIST;
-    if (is_spare) fd = create(staging, VONK_SPARE_SUFFIX, spare);
+    if (is_spare) fd = create_spare(staging, spare);
     if (fd < 0)
         return vonk_error_errno(err, "cannot write %s: creating a part in %s", staging->target, staging->folder);
     *file = (vonk_staged_file){staging, fd, .is_spare = is_spare};

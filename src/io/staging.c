@@ -144,15 +144,12 @@ vonk_status vonk_staging_create(vonk_staging *staging, const char *target, vonk_
     if (status) return status;
 
     if (vonk_staging_name_run(staging, err)) return err->status;
-    char spares[NAME_MAX];
-    stpcpy(stpcpy(spares, staging->run), VONK_SPARE_SUFFIX);
-    if (mkdirat(staging->folder_fd, staging->run, 0777) || mkdirat(staging->folder_fd, spares, 0777))
-        return cannot_write(staging, err);
-    return VONK_OK;
+    return mkdirat(staging->folder_fd, staging->run, 0777) ? cannot_write(staging, err) : VONK_OK;
 }
 
 void vonk_staging_remove(vonk_staging *staging) {
     if (staging->owned) {
+        remove_entry(staging->folder_fd, staging->run, 1); /* first: from then on no task leaves a spare */
         empty_folder(staging->folder_fd, 1);
         unlinkat(staging->folder_fd, "lock", 0);
     }
@@ -174,7 +171,7 @@ static const char *home_of(const vonk_staging *staging) { return staging->in_pla
 
 vonk_status vonk_staging_accept(vonk_staging *staging, const char *spare, const char *name, vonk_error *err) {
     char from[NAME_MAX], to[NAME_MAX];
-    (void)snprintf(from, sizeof from, "%s%s/%s", staging->run, spare ? VONK_SPARE_SUFFIX : "", spare ? spare : name);
+    (void)snprintf(from, sizeof from, "%s%c%s", staging->run, spare ? '-' : '/', spare ? spare : name);
     (void)snprintf(to, sizeof to, "%s/%s", home_of(staging), name);
     int fd = staging->folder_fd;
     /* A mixture of old and new parts must not look whole. */

@@ -2,7 +2,7 @@
  *
  *   .NAME.vonk-staging/lock         held while the save lives, so that the next one can tell it from a killed one
  *   .NAME.vonk-staging/RUN/         becomes NAME; RUN is random, so tasks of a dead save find no folder
- *   .NAME.vonk-staging/RUN.spare/   what the second and later runs of a task write
+ *   .NAME.vonk-staging/RUN-SPARE    what the second or a later run of a task writes
  *
  * The first run of a task takes its part's name in RUN, so a commit renames only the spares that were accepted. No task
  * ever removes a name there. Once each is taken, a late run can add nothing, and a loser's file has lost its name.
@@ -17,7 +17,6 @@
 #include "base/error.h"
 
 enum { VONK_PART_NAME_BYTES = 48 };
-#define VONK_SPARE_SUFFIX ".spare"
 
 typedef struct {
     char target[PATH_MAX], folder[PATH_MAX]; /* absolute */
