@@ -17,6 +17,7 @@ typedef struct {
     pthread_cond_t work;
     STAILQ_HEAD(, vonk_launch) queue;
     size_t queued, idle, started;
+    atomic_size_t idle_slots; /* for tasks to read; a thread that goes straight to its next task leaves it alone */
     bool stopping;
     pthread_t threads[];
 } pool;
@@ -88,13 +89,20 @@ vonk_launch *vonk_threads_take_back(vonk_backend *backend) {
     return launch;
 }
 
+static void count_idle_slots(pool *self) {
+    size_t unstarted = self->config.callers_stack_bytes ? 0 : self->slots - self->started;
+    self->idle_slots = self->idle + unstarted - vonk_min(self->queued, self->idle + unstarted);
+}
+
 /* NULL when it is time to stop. */
 static vonk_launch *wait_for_work(pool *self) {
     pthread_mutex_lock(&self->lock);
     self->idle++;
+    count_idle_slots(self);
     while (!self->queued && !self->stopping) pthread_cond_wait(&self->work, &self->lock);
     self->idle--;
     vonk_launch *launch = dequeue(self);
+    count_idle_slots(self);
     pthread_mutex_unlock(&self->lock);
     return launch;
 }
@@ -224,6 +232,7 @@ vonk_backend *vonk_threads_create(const vonk_threads_config *config, const vonk_
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .work = PTHREAD_COND_INITIALIZER};
     if (!host->read_shuffle) self->host.read_shuffle = read_shuffle;
+    self->host.idle_slots = &self->idle_slots;
     STAILQ_INIT(&self->queue);
     return &self->backend;
 }

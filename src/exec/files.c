@@ -81,7 +81,8 @@ void vonk_files_write(vonk_op *input, const struct vonk_output *output) {
                                  .ahead_bytes = ahead_bytes(task),
                                  .partition = task->spec->partition,
                                  .task_id = task->spec->id,
-                                 .killed = task->spec->killed};
+                                 .killed = task->spec->killed,
+                                 .idle_slots = task->host->idle_slots};
     vonk_writer_open(&writer, &config, task->error);
     for (vonk_batch batch; vonk_op_next(input, &batch) && !vonk_writer_add(&writer, &batch);)
         task->report->records += batch.count;

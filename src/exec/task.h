@@ -21,6 +21,7 @@ typedef struct vonk_host {
     vonk_store *store;
     size_t working_bytes;
     bool checksums; /* of map outputs; needed only where one can be lost */
+    const atomic_size_t *idle_slots; /* may be NULL */
 
     /* Appends the segments of one reduce partition, in map order. On VONK_EFETCH it fills in `failure`. */
     vonk_status (*read_shuffle)(const struct vonk_host *host, const vonk_task_spec *task, const vonk_shuffle *shuffle,

@@ -17,8 +17,8 @@ static vonk_status begin_records(vonk_writer *writer) {
                                       .schema_bytes = (uint32_t)schema.len,
                                       .checksum = XXH3_64bits(schema.at, schema.len)};
     memcpy(header.magic, VONK_RECORD_FILE_MAGIC, sizeof header.magic);
-    if (!status) status = vonk_writer_append(writer, &header, sizeof header);
-    if (!status) status = vonk_writer_append(writer, schema.at, schema.len);
+    if (!status) status = vonk_writer_append(writer, &header, sizeof header, writer->err);
+    if (!status) status = vonk_writer_append(writer, schema.at, schema.len, writer->err);
     free(schema.at);
     size_t room = sizeof(vonk_chunk_header) + config->write_bytes + config->write_bytes / 16;
     if (!status) status = vonk_buffer_reserve(&writer->buffer, config->memory, room, err);
@@ -33,7 +33,7 @@ static vonk_status write_chunk(vonk_writer *writer) {
     *header = (vonk_chunk_header){.records = writer->chunk_records, .bytes = chunk->len - sizeof *header};
     header->checksum = XXH3_64bits_withSeed(chunk->at + sizeof offset, chunk->len - sizeof offset, offset);
     vonk_status status = vonk_buffer_append(&writer->index, writer->config.memory, &offset, sizeof offset, writer->err);
-    if (!status) status = vonk_writer_append(writer, chunk->at, chunk->len);
+    if (!status) status = vonk_writer_append(writer, chunk->at, chunk->len, writer->err);
     chunk->len = sizeof *header;
     writer->chunk_records = 0;
     return status;
@@ -60,7 +60,7 @@ static vonk_status end_records(vonk_writer *writer) {
     memcpy(trailer.magic, VONK_RECORD_FILE_MAGIC, sizeof trailer.magic);
     if (vonk_buffer_append(index, writer->config.memory, &trailer, sizeof trailer, writer->err))
         return writer->err->status;
-    return vonk_writer_append(writer, index->at, index->len);
+    return vonk_writer_append(writer, index->at, index->len, writer->err);
 }
 
 const vonk_format_writer vonk_record_writer = {begin_records, add_records, end_records};

@@ -36,10 +36,10 @@ vonk_status vonk_writer_add(vonk_writer *writer, const vonk_batch *batch) {
     return writer->err->status ? writer->err->status : format_of(writer)->add(writer, batch);
 }
 
-vonk_status vonk_writer_append(vonk_writer *writer, const void *bytes, size_t len) {
+vonk_status vonk_writer_append(vonk_writer *writer, const void *bytes, size_t len, vonk_error *err) {
     writer->bytes += len;
-    return writer->upload ? vonk_s3_upload_append(writer->upload, bytes, len, writer->err)
-                          : vonk_staged_append(&writer->file, bytes, len, writer->err);
+    return writer->upload ? vonk_s3_upload_append(writer->upload, bytes, len, err)
+                          : vonk_staged_append(&writer->file, bytes, len, err);
 }
 
 vonk_status vonk_writer_finish(vonk_writer *writer) {
@@ -53,11 +53,13 @@ vonk_str vonk_writer_receipt(const vonk_writer *writer) {
 }
 
 void vonk_writer_close(vonk_writer *writer) {
+    vonk_errand_drop(&writer->behind);
     vonk_staged_discard(&writer->file);
     vonk_s3_upload_free(writer->upload);
     vonk_printer_free(&writer->printer);
     vonk_coder_free(writer->coder);
     vonk_buffer_free(&writer->buffer);
     vonk_buffer_free(&writer->packed);
+    vonk_buffer_free(&writer->printed);
     vonk_buffer_free(&writer->index);
 }

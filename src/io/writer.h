@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "io/compression.h"
+#include "io/errand.h"
 #include "io/output.h"
 #include "io/s3/save.h"
 #include "io/staging.h"
@@ -31,8 +32,9 @@ typedef struct {
     size_t write_bytes; /* at a time; not 0 */
     int32_t partition;
     int64_t task_id;           /* differs for each run */
-    size_t ahead_bytes;        /* what other threads may be uploading */
+    size_t ahead_bytes;        /* what other threads may be uploading or writing */
     const atomic_bool *killed; /* may be NULL */
+    const atomic_size_t *idle_slots; /* of the executor; may be NULL */
 } vonk_writer_config;
 
 typedef struct {
@@ -50,6 +52,8 @@ typedef struct {
     vonk_printer printer;
     vonk_coder *coder;
     vonk_buffer packed;
+    vonk_errand behind; /* while it runs, it has `printed` and all that writing them out uses */
+    vonk_buffer printed;
     /* Records */
     uint64_t chunk_records;
     vonk_buffer index;
@@ -65,7 +69,7 @@ vonk_str vonk_writer_receipt(const vonk_writer *writer);
 void vonk_writer_close(vonk_writer *writer);
 
 /* For the formats: adds to the part. */
-vonk_status vonk_writer_append(vonk_writer *writer, const void *bytes, size_t len);
+vonk_status vonk_writer_append(vonk_writer *writer, const void *bytes, size_t len, vonk_error *err);
 
 typedef struct {
     vonk_status (*begin)(vonk_writer *writer);

@@ -1,9 +1,11 @@
 /* A user's output format, and what becomes of a save that is cancelled or interrupted. */
 #include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/checksum.h"
 #include "driver/fixture.h"
 
 static char calls[400];
@@ -135,10 +137,32 @@ static void a_signal_cleans_up_unless_the_program_handles_it(void **state) {
     remove_temp_dir(dir);
 }
 
+static uint64_t checksum_of_lone_part(const char *master, vonk_compression compression) {
+    char *dir = make_temp_dir(), path[PATH_MAX];
+    static char bytes[8 << 20];
+    vonk_ctx *ctx = OPEN("spark.master", master, "vonk.memory", "1g");
+    (void)snprintf(path, sizeof path, "%s/out", dir);
+    expect_ok(vonk_save_as_text_file_with(numbers(ctx, 1000000, 1), path, &(vonk_save_options){NULL, compression}, &err));
+    vonk_stop(ctx);
+    (void)snprintf(path, sizeof path, "%s/out/part-00000%s", dir, compression ? ".gz" : "");
+    FILE *part = fopen(path, "rb");
+    size_t len = fread(bytes, 1, sizeof bytes, part);
+    assert_true(!fclose(part) && (compression || len == 6888890));
+    remove_temp_dir(dir);
+    return vonk_checksum(bytes, len);
+}
+
+static void idle_cores_that_help_to_write_change_no_byte(void **state) {
+    (void)state;
+    for (vonk_compression compression = VONK_UNCOMPRESSED; compression <= VONK_GZIP; compression++)
+        assert_int_equal(checksum_of_lone_part("local[1]", compression), checksum_of_lone_part("local[3]", compression));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_signal_cleans_up_unless_the_program_handles_it), /* first: it forks */
         cmocka_unit_test(a_format_commits_one_receipt_for_each_partition_or_aborts),
+        cmocka_unit_test(idle_cores_that_help_to_write_change_no_byte),
         WITH_CONTEXT(a_save_that_is_freed_or_stopped_leaves_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
