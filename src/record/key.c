@@ -45,6 +45,10 @@ int vonk_key_compare(const vonk_schema *schema, const void *a, const void *b) { 
 
 static const char *picked(vonk_picked keys, size_t i) { return vonk_batch_row(&keys.rows, keys.picks[i]); }
 
+static uint64_t difference_16(const char *a, const char *b) {
+    return (vonk_load_u64(a) ^ vonk_load_u64(b)) | (vonk_load_u64(a + 8) ^ vonk_load_u64(b + 8));
+}
+
 static bool same_bytes(vonk_str a, vonk_str b) {
     if (a.len != b.len) return false;
     if (a.len > 48) return !memcmp(a.at, b.at, a.len);
@@ -55,8 +59,8 @@ static bool same_bytes(vonk_str a, vonk_str b) {
         return !((left[0] ^ right[0]) | (left[1] ^ right[1]));
     }
     size_t last = a.len - 16, middle = last / 2;
-    return !((memcmp(a.at, b.at, 16) != 0) | (memcmp(a.at + middle, b.at + middle, 16) != 0) |
-             (memcmp(a.at + last, b.at + last, 16) != 0));
+    return !(difference_16(a.at, b.at) | difference_16(a.at + middle, b.at + middle) |
+             difference_16(a.at + last, b.at + last));
 }
 
 /* A field at a time, so that the schema is walked once for all. */
