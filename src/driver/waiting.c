@@ -36,8 +36,9 @@ vonk_status vonk_job_await(vonk_job *job) {
 
 static void finish(vonk_job *job) {
     if (job->finish) job->finish(job);
+    bool succeeded = job->node && !vonk_job_await(job);
     if (job->node && !job->engine_pass) {
-        if (!vonk_job_await(job)) vonk_checkpoint_marked(job);
+        if (succeeded) vonk_checkpoint_marked(job);
         vonk_accumulators_settle(job->ctx);
     }
     if (job->error.status) vonk_job_clear_results(job);
