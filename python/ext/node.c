@@ -12,7 +12,7 @@ typedef struct {
     vonk_builder *b;
     vonk_node *self;
     PyObject *site, *other, *payload, *placement;
-    long long count;
+    long long count, chain;
     int flags[2];
 } call;
 
@@ -64,10 +64,13 @@ static vonk_node **all_inputs(call *c, size_t *count) {
 
 static vonk_node *make_chain(call *c) {
     vonk_node *node = with_recipe(c, c->self, VONK_PY_FROM_RECORDS, VONK_PY_TO_VALUES, c->flags[0]);
-    if (node) node->barrier = c->flags[1];
+    if (!node) return NULL;
+    node->barrier = c->flags[1];
+    node->fused.chain = c->chain;
+    node->fused.steps = c->count;
     return node;
 }
-TRANSFORMATION(chain, "Sp|p", &c.payload, &c.flags[0], &c.flags[1])
+TRANSFORMATION(chain, "Sp|p(LL)", &c.payload, &c.flags[0], &c.flags[1], &c.chain, &c.count)
 
 static vonk_node *make_unite(call *c) {
     size_t count = 0;

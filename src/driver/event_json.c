@@ -69,6 +69,7 @@ static void add_rdd(vonk_json_tape *tape, const vonk_sched *sched, const vonk_no
     };
     vonk_tape_text(tape, first ? "{\"Name\":" : ",{\"Name\":", node->site.name);
     vonk_tape_site(tape, ",\"Callsite\":", node->site);
+    if (node->fused.chain) ADD(tape, ",\"Fused Chain\":#,\"Fused Steps\":#", node->fused.chain, node->fused.steps);
     ADD(tape, ",\"RDD ID\":#,\"Parent IDs\":[", node->id);
     for (size_t i = 0; !node->checkpoint && i < node->dep_count; i++)
         ADD(tape, i ? ",#" : "#", vonk_dep_node(&node->deps[i])->id);

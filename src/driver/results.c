@@ -88,7 +88,7 @@ void vonk_job_ended(vonk_job *job, const vonk_command *command) {
     if (job->too_large)
         vonk_error_set(&job->error, VONK_ELIMIT,
                        "%s: the result is larger than half of vonk.memory (%zu bytes); save it, or read it with "
-                       "vonk_to_local_iterator",
+                       "toLocalIterator",
                        vonk_site_describe(job->site).text, collectable_bytes(ctx));
     else if (status && task && task->cause->status == status)
         blame_task(job, task);

@@ -135,6 +135,11 @@ struct vonk_node {
     vonk_site site;
     struct vonk_graph *graph;
     vonk_node *next_doomed; /* while it is being freed */
+    /* For the event log, where a binding makes one node of many steps: nodes with the same `chain`, unless that is 0,
+     * each run its first `steps`. */
+    struct {
+        int64_t chain, steps;
+    } fused;
 
     /* What the scheduler reads. */
     int32_t partitions;

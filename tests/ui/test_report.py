@@ -58,6 +58,10 @@ def twice(first, second, times=(900,) * 4, **info):
     return Log().job(stage(times, first, **info)).job(stage([900] * 4, second))
 
 
+def fused(number, chain, steps):
+    return {**rdd(number, f"map at app.py:{number}", [0]), "Fused Chain": chain, "Fused Steps": steps}
+
+
 def crowded():
     """Two stages of two tasks, side by side on four cores."""
     log = Log().job(stage([2000, 2000]))
@@ -70,6 +74,8 @@ STORIES = {
     "spilling": (Log().job(stage([900] * 4, spilled=50 * MIB, read=[60 * MIB] * 4)), ["spill"]),
     "one partition": (Log().job(stage([3000])), ["idle"]),
     "computed twice": (twice([SOURCE, PARSED], [SOURCE, PARSED]), ["repeat"]),
+    "computed again as part of a chain": (twice([SOURCE, fused(2, 1, 2)], [SOURCE, fused(1, 1, 1)]), ["repeat"]),
+    "two chains": (twice([SOURCE, fused(2, 1, 2)], [SOURCE, fused(1, 2, 1)]), []),
     "even": (Log().job(stage([900, 1000, 1100, 1300] * 3)), []),
     "skew too short to notice": (Log().job(stage([2] * 7 + [200])), []),
     "skew in a small part of the job": (Log().job(stage([100] * 7 + [900]), stage([9000] * 4)), []),
@@ -98,6 +104,20 @@ def test_findings_name_the_culprit(tmp_path):
     chain = [SOURCE, PARSED, rdd(2, "filter at app.py:3", [1])]
     [repeat] = report(twice(chain, chain).write(tmp_path))["findings"]
     assert (repeat["site"], repeat["stages"]) == ("filter at app.py:3", [0, 1])
+
+
+def test_an_rdd_is_found_inside_fused_steps(tmp_path):
+    (tmp_path / "app.py").write_text(
+        "import time, pyspark\n"
+        "numbers = pyspark.SparkContext('local[2]').range(2, numSlices=2)\n"
+        "parsed = numbers.map(lambda n: time.sleep(0.32) or n)\n"
+        "parsed.filter(bool).count()\n"
+        "parsed.keyBy(str).reduceByKey(max).count()\n"
+        "numbers.count()\n"
+    )
+    assert run([VONK, "submit", "--report", "page.html", "app.py"], cwd=tmp_path).returncode == 0
+    [repeat] = [one for one in data_of((tmp_path / "page.html").read_text())["findings"] if one["kind"] == "repeat"]
+    assert (repeat["site"], repeat["runs"], repeat["stages"]) == ("map at app.py:3", 2, [0, 1])
 
 
 def test_a_log_may_be_cut_anywhere(tmp_path):

@@ -6,6 +6,7 @@ makes the Node, and so lists input files. Neither recurses, since a lineage can 
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,6 +15,8 @@ from vonk.application import call
 
 if TYPE_CHECKING:
     from vonk._engine import Node, Site
+
+_chain_numbers = itertools.count(1)
 
 
 class Step(NamedTuple):
@@ -62,10 +65,16 @@ class Plan:
             return
         run.reverse()
         payload = payloads.pack_steps([(step.kind, step.function, plan.site) for plan, step in run])
-        keeps, barrier = True, False
-        for (plan, step), end in zip(run, payload.ends, strict=True):
+        keeps, barrier, chain = True, False, 0
+        for count, ((plan, step), end) in enumerate(zip(run, payload.ends, strict=True), 1):
+            if not chain and step.function is not None:  # steps without one, as in `range`, are not worth caching
+                chain = next(_chain_numbers)
             keeps, barrier = keeps and step.keeps_partitioner, barrier or step.is_barrier
-            plan.parents, plan.step, plan.build = (base,), None, _chain(payload.data, end, keeps, barrier)
+            plan.parents, plan.step, plan.build = (
+                (base,),
+                None,
+                _chain(payload.data, end, keeps, barrier, (chain, count)),
+            )
             plan._need((payload.needs,) if payload.needs else ())
 
     def resolve(self) -> Node:
@@ -87,5 +96,5 @@ class Plan:
         return (self.origin or self).resolve().partitions
 
 
-def _chain(steps: bytes, end: int, keeps_partitioner: bool, barrier: bool) -> Callable[[Site, Node], Node]:
-    return lambda site, node: node.chain(site, steps[:end], keeps_partitioner, barrier)
+def _chain(steps: bytes, end: int, *facts: Any) -> Callable[[Site, Node], Node]:
+    return lambda site, node: node.chain(site, steps[:end], *facts)

@@ -27,6 +27,7 @@ typedef struct {
     int64_t id, partitions, cached_partitions, memory_bytes, disk_bytes;
     char *name, *site;
     vonk_ui_ids parents;
+    int64_t chain, steps; /* see `fused` in graph/node.h */
     bool in_memory, on_disk, unpersisted;
     bool filled; /* it is persisted, and a stage has computed it since */
     /* Stages that computed all of it while it was not persisted; the first few are listed. */

@@ -40,6 +40,8 @@ static vonk_ui_rdd *read_rdd(vonk_ui_app *app, const json_t *info) {
         vonk_ui_need(vonk_idmap_put(&app->rdds, (uint64_t)id, rdd));
         rdd->id = id;
         rdd->partitions = number(info, "Number of Partitions");
+        rdd->chain = number(info, "Fused Chain");
+        rdd->steps = number(info, "Fused Steps");
         vonk_ui_keep_text(&rdd->name, get(info, "Name"), NAME_BYTES);
         vonk_ui_keep_text(&rdd->site, get(info, get(info, "Callsite") ? "Callsite" : "Name"), NAME_BYTES);
     }

@@ -123,25 +123,56 @@ static void examine_stages(search *s) {
     vonk_vec_free(&slow);
 }
 
+static int by_chain_longest_first(const void *a, const void *b) {
+    const vonk_ui_rdd *x = a, *y = b;
+    int64_t order = x->chain != y->chain ? x->chain - y->chain : y->steps - x->steps;
+    return (order > 0) - (order < 0);
+}
+
+/* Keeps the earliest stages, in order. */
+static void add_runs(vonk_ui_rdd *to, const vonk_ui_rdd *from) {
+    const vonk_ui_rdd own = *to;
+    if (!own.runs || from->shortest_run_ms < own.shortest_run_ms) to->shortest_run_ms = from->shortest_run_ms;
+    to->runs += from->runs;
+    for (int64_t i = 0, j = 0; i + j < to->runs && i + j < (int64_t)VONK_LENGTH(to->run_by);) {
+        int64_t *next = &to->run_by[i + j];
+        *next =
+            j == from->runs || (i < own.runs && own.run_by[i] < from->run_by[j]) ? own.run_by[i++] : from->run_by[j++];
+    }
+}
+
+typedef VONK_VEC(vonk_ui_rdd) rdd_copies;
+
+/* Whatever ran many steps of a fused chain has also computed the RDDs that end after fewer. */
+static void count_fused_runs(const vonk_ui_app *app, rdd_copies *rdds) {
+    for (size_t i = 0; i < app->rdds.capacity; i++) {
+        const vonk_ui_rdd *rdd = app->rdds.slots[i].value;
+        if (rdd && rdd->runs) vonk_ui_need(vonk_vec_push(rdds, *rdd));
+    }
+    if (rdds->len) qsort(rdds->at, rdds->len, sizeof *rdds->at, by_chain_longest_first);
+    for (size_t i = 1; i < rdds->len; i++)
+        if (rdds->at[i].chain && rdds->at[i].chain == rdds->at[i - 1].chain) add_runs(&rdds->at[i], &rdds->at[i - 1]);
+}
+
 /* An RDD cannot have cost more than the shortest stage that computed it. Of a chain that was repeated as a whole, only
  * the last RDD is worth caching. */
 static void find_repeats(search *s) {
     vonk_ui_app *app = s->app;
-    vonk_idmap covered = {0};
+    rdd_copies rdds = {0};
+    vonk_idmap covering = {0}; /* for each RDD, the child that was computed most often */
     double jobs_ms = 0;
     for (size_t i = 0; i < app->job_list.len; i++)
         jobs_ms += (double)vonk_ui_duration(app, app->job_list.at[i]->start_ms, app->job_list.at[i]->end_ms);
-    for (size_t i = 0; i < app->rdds.capacity; i++) {
-        const vonk_ui_rdd *rdd = app->rdds.slots[i].value;
-        for (size_t p = 0; rdd && rdd->runs > 1 && p < rdd->parents.len; p++) {
-            vonk_ui_rdd *parent = vonk_idmap_get(&app->rdds, (uint64_t)rdd->parents.at[p]);
-            if (parent && parent->runs <= rdd->runs)
-                vonk_ui_need(vonk_idmap_put(&covered, (uint64_t)parent->id, parent));
+    count_fused_runs(app, &rdds);
+    for (size_t i = 0; i < rdds.len; i++)
+        for (size_t p = 0; p < rdds.at[i].parents.len; p++) {
+            uint64_t parent = (uint64_t)rdds.at[i].parents.at[p];
+            const vonk_ui_rdd *child = vonk_idmap_get(&covering, parent);
+            if (!child || child->runs < rdds.at[i].runs) vonk_ui_need(vonk_idmap_put(&covering, parent, &rdds.at[i]));
         }
-    }
-    for (size_t i = 0; i < app->rdds.capacity; i++) {
-        const vonk_ui_rdd *rdd = app->rdds.slots[i].value;
-        if (!rdd || rdd->runs < 2 || !rdd->does_work || vonk_idmap_get(&covered, (uint64_t)rdd->id)) continue;
+    for (size_t i = 0; i < rdds.len; i++) {
+        const vonk_ui_rdd *rdd = &rdds.at[i], *child = vonk_idmap_get(&covering, (uint64_t)rdd->id);
+        if (rdd->runs < 2 || !rdd->does_work || (child && child->runs >= rdd->runs)) continue;
         double repeated_ms = (double)rdd->shortest_run_ms * (double)(rdd->runs - 1);
         int64_t cost_ms = (int64_t)(repeated_ms < VONK_UI_LARGEST ? repeated_ms : VONK_UI_LARGEST);
         if (!matters(cost_ms, jobs_ms)) continue;
@@ -152,7 +183,8 @@ static void find_repeats(search *s) {
                json_pack("{sI ss sI so}", "rdd", (json_int_t)rdd->id, "site", rdd->site, "runs", (json_int_t)rdd->runs,
                          "stages", stages));
     }
-    vonk_idmap_free(&covered);
+    vonk_idmap_free(&covering);
+    vonk_vec_free(&rdds);
 }
 
 static int costliest_first(const void *a, const void *b) {
