@@ -4,7 +4,7 @@
 
 #include "python.h"
 
-/* Whether the arenas that Python takes from now on get all their pages at once. */
+/* Whether the arenas that Python takes from now on get all their memory at once, as huge pages if there are any. */
 void vonk_py_populate_arenas(bool wanted);
 
 #endif

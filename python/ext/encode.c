@@ -7,12 +7,13 @@
 #include "shapes.h"
 
 /* The walk over one value. It gives up, with no exception set, on a value that only a pickle of the whole can restore:
- * one that holds itself, holds some mutable part twice, or nests too deeply. */
+ * one that holds itself, holds some mutable part twice, has a pickled part that could, or nests too deeply. */
 typedef struct {
     vonk_py_out *out;
     size_t depth, few_count;
-    bool in_remade, needs_pickle; /* see put_remade */
-    const PyObject *few[8];       /* the first parts seen that have other references; the rest are in `many` */
+    bool in_shared; /* inside a part that may be visited again, and its own parts with it */
+    bool has_pickle, root_is_shared;
+    const PyObject *few[8]; /* the first parts seen that have other references; the rest are in `many` */
     vonk_idmap many;
 } walk;
 
@@ -91,7 +92,8 @@ static bool put_pickle(vonk_py_out *out, PyObject *value) {
 
 /* `value` has one reference from its container and one from put_item. */
 static bool is_first_visit(walk *w, PyObject *value) {
-    if (Py_REFCNT(value) <= 2 || !w->depth) return true;
+    if (!w->depth || (Py_REFCNT(value) <= 2 && !w->in_shared)) return true;
+    if (w->has_pickle) return false;
     for (size_t i = 0; i < w->few_count; i++)
         if (w->few[i] == value) return false;
     if (w->few_count < VONK_LENGTH(w->few)) {
@@ -149,9 +151,11 @@ static bool put_members(walk *w, vonk_py_tag tag, PyObject *members) {
     return put && !PyErr_Occurred() && unchanged(done, count);
 }
 
-/* Sharing what cannot change matters only where it could multiply a value's size. */
-static bool may_put(walk *w, PyObject *value, bool unchanging) {
-    return (unchanging && w->depth <= 8) || is_first_visit(w, value);
+/* Sharing what cannot change matters only where it could multiply a value's size. Restore `in_shared` after. */
+static bool enter(walk *w, PyObject *value, bool unchanging) {
+    if (!unchanging || w->depth > 8) return is_first_visit(w, value);
+    w->in_shared |= w->depth && Py_REFCNT(value) > 2;
+    return true;
 }
 
 static bool put_fields(walk *w, const vonk_py_shaped *shaped) {
@@ -162,14 +166,11 @@ static bool put_fields(walk *w, const vonk_py_shaped *shaped) {
            (is_dict ? put_entries(w, shaped->fields, false) : put_items(w, shaped->fields));
 }
 
-/* A part that must be pickled could lead back to the instance, as a bound method does. Then all of that is pickled. */
-static bool put_remade(walk *w, PyObject *value, const vonk_py_shaped *shaped) {
-    size_t start = w->out->len;
-    w->in_remade = true;
-    bool put = put_fields(w, shaped), needs_pickle = w->needs_pickle;
-    w->in_remade = w->needs_pickle = false;
-    if (!needs_pickle) return put;
-    w->out->len = start;
+/* A pickle hides what it refers to, which could be any part that has other references: a bound method's instance, say.
+ */
+static bool put_pickled_part(walk *w, PyObject *value) {
+    if (!w->depth || w->has_pickle || w->few_count || w->root_is_shared) return false;
+    w->has_pickle = true;
     return put_pickle(w->out, value);
 }
 
@@ -179,20 +180,24 @@ static bool put_instance(walk *w, PyObject *value) {
     if (is_array) return is_first_visit(w, value);
     vonk_py_shaped shaped;
     if (!vonk_py_shape_of(value, &shaped)) return false;
-    if (shaped.tag == VONK_PY_PICKLE) {
-        w->needs_pickle = w->in_remade;
-        return !w->in_remade && may_put(w, value, PyTuple_Check(value)) && put_pickle(w->out, value);
-    }
-    bool starts_remade = !w->in_remade && !shaped.unchanging && PyTuple_CheckExact(shaped.fields);
-    bool put = may_put(w, value, shaped.unchanging) &&
-               (starts_remade ? put_remade(w, value, &shaped) : put_fields(w, &shaped));
+    if (shaped.tag == VONK_PY_PICKLE) return put_pickled_part(w, value);
+    bool outer = w->in_shared, put = enter(w, value, shaped.unchanging) && put_fields(w, &shaped);
+    w->in_shared = outer;
     Py_DECREF(shaped.fields);
     return put;
 }
 
 static bool put_sequence(walk *w, vonk_py_tag tag, PyObject *items) {
-    return may_put(w, items, tag == VONK_PY_TUPLE) && vonk_py_put_head(w->out, tag, (size_t)Py_SIZE(items)) &&
-           put_items(w, items);
+    bool outer = w->in_shared, put = enter(w, items, tag == VONK_PY_TUPLE) &&
+                                     vonk_py_put_head(w->out, tag, (size_t)Py_SIZE(items)) && put_items(w, items);
+    w->in_shared = outer;
+    return put;
+}
+
+static bool put_set(walk *w, vonk_py_tag tag, PyObject *set) {
+    bool outer = w->in_shared, put = enter(w, set, tag == VONK_PY_FROZENSET) && put_members(w, tag, set);
+    w->in_shared = outer;
+    return put;
 }
 
 static bool put_compound(walk *w, PyObject *value) {
@@ -201,8 +206,8 @@ static bool put_compound(walk *w, PyObject *value) {
     if (PyDict_CheckExact(value))
         return is_first_visit(w, value) && vonk_py_put_head(w->out, VONK_PY_DICT, 2 * (size_t)PyDict_GET_SIZE(value)) &&
                put_entries(w, value, true);
-    if (PyFrozenSet_CheckExact(value)) return may_put(w, value, true) && put_members(w, VONK_PY_FROZENSET, value);
-    if (PySet_CheckExact(value)) return is_first_visit(w, value) && put_members(w, VONK_PY_SET, value);
+    if (PyFrozenSet_CheckExact(value)) return put_set(w, VONK_PY_FROZENSET, value);
+    if (PySet_CheckExact(value)) return put_set(w, VONK_PY_SET, value);
     if (PyObject_TypeCheck(value, &vonk_py_group_type))
         return is_first_visit(w, value) && put_members(w, VONK_PY_GROUP, value);
     return put_instance(w, value);
@@ -228,7 +233,8 @@ __attribute__((noinline)) static bool encode_any(vonk_py_out *out, PyObject *val
     walk w;
     w.out = out;
     w.depth = w.few_count = 0;
-    w.in_remade = w.needs_pickle = false;
+    w.in_shared = w.has_pickle = false;
+    w.root_is_shared = Py_REFCNT(value) > 1 && !PyTuple_Check(value);
     w.many = (vonk_idmap){0};
     bool put = put_value(&w, value);
     if (w.many.slots) vonk_idmap_free(&w.many);

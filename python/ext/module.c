@@ -5,6 +5,7 @@
 #include "group.h"
 #include "keys.h"
 #include "merging.h"
+#include "rows.h"
 #include "stream.h"
 #include "task.h"
 
@@ -72,7 +73,10 @@ static bool add_members(PyObject *module) {
         if (PyModule_AddIntConstant(module, steps[i], (long)i) < 0) return false;
     for (size_t i = 0; i < VONK_LENGTH(types); i++)
         if (PyModule_AddType(module, types[i]) < 0) return false;
-    return (vonk_py_engine_error = PyErr_NewException("vonk._engine.EngineError", NULL, NULL)) &&
+    PyObject *getter = vonk_py_row_getter();
+    int added = PyModule_AddObjectRef(module, "row_attribute", getter);
+    Py_XDECREF(getter);
+    return added == 0 && (vonk_py_engine_error = PyErr_NewException("vonk._engine.EngineError", NULL, NULL)) &&
            (vonk_py_task_ended = PyErr_NewException("vonk._engine.TaskEnded", PyExc_BaseException, NULL)) &&
            PyModule_AddObjectRef(module, "EngineError", vonk_py_engine_error) == 0 &&
            PyModule_AddObjectRef(module, "TaskEnded", vonk_py_task_ended) == 0 &&

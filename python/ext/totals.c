@@ -21,7 +21,7 @@ struct vonk_py_totals {
     vonk_py_sink stamped;
     vonk_buffer totals; /* a vonk_py_cell for each key */
     size_t given;       /* keys that were given out */
-    bool ended;
+    bool ended, urgent; /* see is_private */
     /* Since the table was last empty. */
     size_t records, next_sample, object_bytes, latest;
     vonk_py_cell values[VONK_BATCH_ROWS]; /* for the keys in the sink */
@@ -65,22 +65,33 @@ void vonk_py_totals_free(vonk_py_totals *self) {
 
 /* ---- Taking in ---- */
 
-/* Whether nothing else can change it. `alone` says that nothing else reaches it, if it has just one reference. */
-static bool is_private(PyObject *value, bool alone, size_t depth) {
+/* Whether nothing else can change it. `alone` says that nothing else reaches it, if it has just one reference.
+ * A dict, an instance or an array's view may still hold something that the next record changes, and that is too large
+ * to copy. Such a value is `urgent`: it is reduced before another is made. */
+static bool is_private(PyObject *value, bool alone, size_t depth, bool *urgent) {
     if (PyLong_Check(value) || PyUnicode_Check(value) || PyFloat_Check(value) || PyBytes_Check(value) ||
         value == Py_None)
         return true;
     alone = alone && Py_REFCNT(value) == 1;
-    if (!PyTuple_Check(value) && !PyList_CheckExact(value)) return alone;
+    if (PyDict_CheckExact(value) && depth < VONK_PY_MAX_DEPTH) {
+        PyObject *item = NULL;
+        for (Py_ssize_t place = 0; alone && !*urgent && PyDict_Next(value, &place, NULL, &item);)
+            if (!is_private(item, true, depth + 1, urgent)) *urgent = true;
+        return alone;
+    }
+    if (!PyTuple_Check(value) && !PyList_CheckExact(value)) {
+        *urgent |= PyObject_IS_GC(value) || Py_TYPE(value)->tp_as_buffer;
+        return alone;
+    }
     bool safe = (alone || PyTuple_Check(value)) && depth < VONK_PY_MAX_DEPTH;
     for (Py_ssize_t i = 0; safe && i < Py_SIZE(value); i++)
-        safe = is_private(PySequence_Fast_GET_ITEM(value, i), alone, depth + 1);
+        safe = is_private(PySequence_Fast_GET_ITEM(value, i), alone, depth + 1, urgent);
     return safe;
 }
 
 /* A reducer may change its arguments, and whoever made a value may use it again. Takes over `value`. */
-static PyObject *own(PyObject *value) {
-    if (is_private(value, true, 0)) return value;
+static PyObject *own(PyObject *value, bool *urgent) {
+    if (is_private(value, true, 0, urgent)) return value;
     PyObject *copy = vonk_py_copy(value);
     if (!copy && PyErr_ExceptionMatches(PyExc_Exception)) { /* only accumulators must be fit to pickle */
         PyErr_Clear();
@@ -97,7 +108,7 @@ static bool take_record(vonk_py_totals *self, vonk_py_sink *keys, PyObject *reco
     *value = vonk_py_cell_of(&self->combiner.add, pair[1]);
     bool taken = vonk_py_sink_add(keys, pair[0]);
     Py_DECREF(pair[0]);
-    if (!taken || value->kind != VONK_PY_OBJECT || (value->object = own(value->object))) return taken;
+    if (!taken || value->kind != VONK_PY_OBJECT || (value->object = own(value->object, &self->urgent))) return taken;
     value->kind = VONK_PY_NONE;
     return false;
 }
@@ -190,8 +201,8 @@ static bool sample(vonk_py_totals *self, vonk_py_out *scratch) {
 static bool fill(vonk_py_totals *self, vonk_py_stream *input, vonk_py_sink *keys) {
     while (!self->ended && (!self->records || bytes_of(self) < self->task->working_bytes)) {
         size_t most = vonk_min(self->task->batch_rows, self->next_sample - self->records);
-        keys->bytes.ambiguous = false;
-        for (PyObject *record; !vonk_py_sink_is_full(keys, most);) {
+        keys->bytes.ambiguous = self->urgent = false;
+        for (PyObject *record; !self->urgent && !vonk_py_sink_is_full(keys, most);) {
             self->ended = !(record = vonk_py_stream_next(input));
             if (self->ended) break;
             if (!take_record(self, keys, record)) return false;

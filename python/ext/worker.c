@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 
+#include "arenas.h"
 #include "cluster/executor.h"
 #include "task.h"
 
@@ -31,6 +32,7 @@ PyObject *vonk_py_run_executor(PyObject *Py_UNUSED(module), PyObject *arguments)
     static interruption how;
     vonk_executor_config config = {.on_this_thread = true, .on_kill = interrupt_task, .owner = &how};
     if (!PyArg_ParseTuple(arguments, "yi", &config.invitation, &how.signal)) return NULL;
+    vonk_py_populate_arenas(true);
     how.thread = pthread_self();
     PyThreadState *thread = PyEval_SaveThread();
     int status = vonk_executor_main(&config);

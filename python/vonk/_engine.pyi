@@ -69,6 +69,9 @@ class EngineError(Exception):
 def portable_hash(x: object, /) -> int:
     """PySpark's hash of a key. For text and bytes it is the workers' only if this process has PYTHONHASHSEED=0."""
 
+def row_attribute(row: tuple[Any, ...], name: str, /) -> Any:
+    """`Row.__getattribute__`: it finds most fields without a call of `__getattr__`."""
+
 def holds_nan(key: object, /) -> bool:
     """Whether it is NaN, or a tuple with one somewhere inside."""
 
@@ -142,8 +145,16 @@ class Node:
     def is_partitioned(self) -> bool:
         """Whether the engine knows it to be placed by a `Partitioner`."""
 
-    def chain(self, site: Site, steps: Payload, keeps_partitioner: bool, barrier: bool = False, /) -> Node:
-        """Applies a list of steps, of any length.
+    def chain(
+        self,
+        site: Site,
+        steps: Payload,
+        keeps_partitioner: bool,
+        barrier: bool = False,
+        fused: tuple[int, int] = (0, 0),
+        /,
+    ) -> Node:
+        """Applies a list of steps, of any length. `fused` is for the event log, as in src/graph/node.h.
 
         A chain on a chain costs nothing: unless the lower one is persisted or checkpointed when the job runs, a task
         joins their steps into one loop and hands objects straight on. So capture each RDD once, and build on that.

@@ -42,6 +42,14 @@ def tracked_class(known_as: str | None) -> Any:
     return _inner._DYNAMIC_CLASS_TRACKER_BY_ID.get(known_as or "")
 
 
+def may_name_a_script(pickled: bytes) -> bool:
+    """Whether a plain pickle could refer to a module whose classes and functions are to travel by value."""
+    if b"__main__" in pickled:
+        return True
+    registered = _inner._PICKLE_BY_VALUE_MODULES
+    return bool(registered) and any(name.encode() in pickled for name in registered)
+
+
 def dumps(obj: Any) -> bytes:
     file = BytesIO()
     Pickler(file, pickle.HIGHEST_PROTOCOL).dump(obj)

@@ -37,7 +37,7 @@ def dumps(value: object) -> bytes:
     if cls not in _not_importable:
         try:
             data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-            if b"__main__" not in data:
+            if not _pickling.may_name_a_script(data):
                 return data
         except (pickle.PicklingError, AttributeError, TypeError):
             pass

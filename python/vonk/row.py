@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from vonk import _engine
 from vonk.errors import PySparkAttributeError, PySparkKeyError, PySparkRuntimeError, PySparkTypeError, PySparkValueError
 
 __all__ = ["Row", "_create_row"]
@@ -18,6 +19,7 @@ class Row(tuple[Any, ...]):
     """
 
     __fields__: list[str]
+    __getattribute__ = _engine.row_attribute
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Row:
         if args and kwargs:

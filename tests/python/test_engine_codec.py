@@ -40,6 +40,12 @@ def test_values_survive_workers_shuffles_and_the_cache(sc: SparkContext) -> None
         assert shown(sorted(moved.collect(), key=lambda pair: pair[0])) == shown(data)
 
 
+def test_a_pickled_record_keeps_the_classes_of_a_module_that_travels_by_value(sc: SparkContext) -> None:
+    shared: list[int] = []
+    records = sc.parallelize([values.Place(shared, shared)])
+    assert records.map(lambda record, cls=values.Place: type(record) is cls).collect() == [True]  # type: ignore[misc]
+
+
 def test_sharing_and_cycles_inside_a_record_are_kept() -> None:
     shared: list[Any] = []
     first, second = copied((shared, [shared]))
@@ -50,6 +56,29 @@ def test_sharing_and_cycles_inside_a_record_are_kept() -> None:
     shared.append(shared)
     back = copied(shared)
     assert back[0] is back
+
+
+def test_a_part_stays_shared_through_tuples_and_pickled_parts() -> None:
+    class Button:
+        def __init__(self) -> None:
+            self.on_click = self.press
+
+        def press(self) -> None:
+            pass
+
+    for wrap in tuple, lambda items: values.Point(*items, 0):
+        first, second = copied([wrap([[]])] * 2)
+        assert first[0] is second[0]
+    first, second = copied([frozenset([Button.__new__(Button)])] * 2)
+    assert first == second
+    for back in copied(Button()), copied((1, Button()))[1]:
+        assert back.on_click.__self__ is back
+    log: list[int] = []
+    for order in 1, -1:
+        items, add = copied((log, log.append)[::order])[::order]
+        assert add.__self__ is items
+    add, remove = copied((log.append, log.remove))
+    assert add.__self__ is remove.__self__
 
 
 def test_what_cannot_change_is_not_pickled_for_being_shared() -> None:
@@ -130,6 +159,15 @@ def test_instances_come_back_as_from_a_pickle() -> None:
     back = copied(ring)
     assert back.value[0] is back
     assert copied([int, Slim, type(None), int, -(3**99)]) == [int, Slim, type(None), int, -(3**99)]
+
+
+def test_a_row_finds_its_fields_after_its_methods() -> None:
+    made = Row("".join(["na", "me"]), "count", "name", "unset")("a", 2, "b")
+    for row in made, copied(made):
+        assert (row.name, row.count(2), row["count"], row.__fields__[0]) == ("a", 1, 2, "name")
+        assert not hasattr(row, "unset") and not hasattr(row, "other") and not hasattr(Row(1), "name")
+        row.__fields__ = ["other"]
+        assert row.other == "a"
 
 
 def test_numpy_values_round_trip() -> None:

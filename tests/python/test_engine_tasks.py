@@ -203,3 +203,26 @@ def test_any_node_can_be_checkpointed(sc: SparkContext, tmp_path: Path) -> None:
         expected = lists.collect()
         assert rdd.isCheckpointed()
         assert lists.collect() == expected
+
+
+def test_the_pass_before_a_job_is_awaited_while_a_checkpoint_is_due(sc: SparkContext, tmp_path: Path) -> None:
+    sc.setCheckpointDir(str(tmp_path))
+    numbers = sc.range(9, numSlices=3).filter(lambda _: not time.sleep(0.01))  # type: ignore[func-returns-value]
+    numbers.checkpoint()
+    assert numbers.zipWithIndex().collect() == [(n, n) for n in range(9)]
+    assert numbers.isCheckpointed()
+
+
+def test_a_value_is_reduced_before_the_next_record_changes_its_parts(sc: SparkContext) -> None:
+    def total(wrap: Callable[[bytearray], Any], unwrap: Callable[[Any], int]) -> Any:
+        def refill(numbers: Iterator[int]) -> Iterator[tuple[int, Any]]:
+            buffer = bytearray(1)
+            for buffer[0] in numbers:
+                yield 0, wrap(buffer)
+
+        pairs = sc.range(100, numSlices=1).mapPartitions(refill)
+        return pairs.aggregateByKey(0, lambda sum_, value: sum_ + unwrap(value), operator.add).values().first()
+
+    assert total(lambda buffer: [buffer], lambda value: value[0][0]) == 4950
+    assert total(lambda buffer: (1, {"b": buffer}), lambda value: value[1]["b"][0]) == 4950
+    assert total(memoryview, lambda view: view[0]) == 4950
