@@ -2,6 +2,8 @@
 #ifndef VONK_RECORD_MOVE_H
 #define VONK_RECORD_MOVE_H
 
+#include <vonk/text.h>
+
 #include "base/util.h"
 #include "record/schema.h"
 
@@ -25,15 +27,13 @@ VONK_ALWAYS_INLINE void vonk_copy(char *to, const char *from, size_t len) {
     }
 }
 
-/* Copies `text` and returns its end; it may write over the VONK_PADDING bytes after that. A short text is copied
- * with no branch on its length, by a load that reaches past it but stays in its page, as in vonk_load_front. */
-__attribute__((no_sanitize("address", "thread"))) static inline char *vonk_append(char *to, vonk_str text) {
-    typedef char chunk __attribute__((vector_size(16), aligned(1), may_alias));
-    if (VONK_UNLIKELY(text.len - 1 >= 32 || ((uintptr_t)text.at & 4095) > 4096 - 32))
-        return text.len ? mempcpy(to, text.at, text.len) : to;
-    const chunk *from = (const chunk *)text.at, first = from[0], second = from[1];
-    ((chunk *)to)[0] = first;
-    ((chunk *)to)[1] = second;
+/* Copies `text` and returns its end; it may write over the VONK_PADDING bytes after that. A short text in the scanners'
+ * window, which is padded too, needs no branch on its length. */
+VONK_ALWAYS_INLINE char *vonk_append(char *to, vonk_str text) {
+    if (text.len <= 32 && vonk_in_window_(text.at))
+        memcpy(to, text.at, 32);
+    else
+        vonk_copy(to, text.at, text.len);
     return to + text.len;
 }
 
