@@ -86,20 +86,7 @@ static int32_t first_take_size(const vonk_job *job) {
     return wide ? (int32_t)vonk_clamp(cores, 1, (size_t)job->node->partitions) : 1;
 }
 
-/* A partition that was only read ahead must not fail the action. */
-static void retry_first_alone(vonk_job *job) {
-    vonk_status status = vonk_job_await(job);
-    if (!status || status == VONK_ECANCELLED || job->results.len < 2) return;
-    vonk_job_drop_results(job);
-    vonk_job_clear_results(job);
-    job->error.status = VONK_OK;
-    job->too_large = false;
-    job->mark = 0;
-    vonk_job_submit(job, NULL, 1);
-}
-
-void vonk_finish_take(vonk_job *job) {
-    retry_first_alone(job);
+static void take_enough(vonk_job *job) {
     while (!vonk_job_await(job) && job->records < job->wanted && job->results.len < (size_t)job->node->partitions) {
         size_t read = job->results.len;
         size_t count = vonk_min((size_t)next_take_size(job->wanted, (int64_t)read, job->records),
@@ -114,6 +101,19 @@ void vonk_finish_take(vonk_job *job) {
         vonk_job_submit(job, partitions, (int32_t)count);
         free(partitions);
     }
+}
+
+/* A wide start makes every later round wider too. A partition that only this reached must not fail the action. */
+void vonk_finish_take(vonk_job *job) {
+    bool began_wide = job->results.len > 1;
+    take_enough(job);
+    if (!began_wide || !job->error.status || job->error.status == VONK_ECANCELLED) return;
+    vonk_job_clear_results(job);
+    job->error.status = VONK_OK;
+    job->too_large = false;
+    job->records = job->mark = 0;
+    job->action.limit = job->wanted;
+    take_enough(vonk_job_submit(job, NULL, 1));
 }
 
 vonk_job *vonk_start_take(vonk_builder *b, vonk_node *node, int64_t count, void (*finish)(vonk_job *job)) {

@@ -97,6 +97,10 @@ static void take_fills_a_cache_on_every_core_unless_that_would_show(void **state
     expect_trace("J R2 J R1");
     expect_error(vonk_take(vonk_cache(failing_at(numbers(*state, 8, 4), 3, 9)), 3, &rows, &err), VONK_ETASK, "over 3");
     expect_trace("J R2 J R1 J R1");
+    vonk_rdd *late = vonk_cache(vonk_filter(failing_at(numbers(*state, 12, 12), 5, 9), at_least_fn(4)));
+    expect_ok(vonk_take(late, 1, &rows, &err));
+    assert_string_equal(text_of(rows), "4");
+    expect_trace("J R2 J R8 J R1 J R4");
 
     vonk_accumulator(*state, vonk_ref_int64_t(&(int64_t){0}), adding());
     expect_ok(vonk_take(vonk_cache(numbers(*state, 8, 4)), 2, NULL, &err));
