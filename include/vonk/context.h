@@ -25,7 +25,8 @@ typedef struct {
  *
  * It never returns NULL. With a bad setting it returns a failed context, whose actions return the error. */
 VONK_API vonk_ctx *vonk_start(int *argc, char **argv);
-/* The same for embedding: it reads no arguments, leaves signals alone, and runs tasks on threads only. */
+/* The same for embedding: it reads no arguments, leaves signals alone, and runs tasks on threads only. Threads do not
+ * survive fork, so a child must leave alone a context whose parent has run an action. */
 VONK_API vonk_ctx *vonk_open(const vonk_setting *settings, size_t count);
 /* The error of a failed context, or VONK_OK. */
 VONK_API vonk_status vonk_check_context(vonk_ctx *ctx, vonk_error *err);

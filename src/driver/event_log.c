@@ -1,6 +1,7 @@
 /* A crash should leave a log that shows where it happened. So a stage's start is written before its tasks run, and a
  * job's end before its action returns. Those writes are rationed, as each costs as much as a tiny job. All else is
- * written in bulk by a thread of the log's own. */
+ * written in bulk by a thread of the log's own. That starts with the first job, so that a program may fork until then.
+ */
 #include "driver/event_log.h"
 
 #include <errno.h>
@@ -29,9 +30,10 @@ static const char unfinished[] = ".inprogress";
 struct vonk_event_log {
     vonk_sched *sched;
     const vonk_settings *settings;
-    pthread_t thread;
 
     pthread_mutex_t lock; /* guards this group */
+    pthread_t thread;
+    bool has_thread; /* without one, every event is written promptly */
     pthread_cond_t noted;
     vonk_event_notes notes;
     int64_t ration_used_until_ms;
@@ -84,19 +86,19 @@ static void write_notes(vonk_event_log *log) {
 
 static void *write_in_bulk(void *argument) {
     vonk_event_log *log = argument;
-    for (bool finishing = false; !finishing;) {
+    for (;;) {
         pthread_mutex_lock(&log->lock);
         log->asleep = !log->notes.tape.len;
         while (log->asleep && !log->finishing) pthread_cond_wait(&log->noted, &log->lock);
         if (log->notes.tape.len < BULK_BYTES && !log->finishing)
             vonk_wait_until(&log->noted, &log->lock, vonk_now_ms() + LONGEST_WAIT_MS);
-        finishing = log->finishing;
+        bool finishing = log->finishing;
         pthread_mutex_unlock(&log->lock);
+        if (finishing) return NULL;
         pthread_mutex_lock(&log->writing);
         write_notes(log);
         pthread_mutex_unlock(&log->writing);
     }
-    return NULL;
 }
 
 void vonk_event_log_catch_up(vonk_event_log *log) {
@@ -116,8 +118,12 @@ static bool take_ration(vonk_event_log *log, int64_t now_ms) {
 }
 
 /* Returns the tape's length. */
-static size_t begin_notes(vonk_event_log *log) {
+static size_t begin_notes(vonk_event_log *log, bool needs_thread) {
     pthread_mutex_lock(&log->lock);
+    if (needs_thread && !log->has_thread) {
+        vonk_error ignored;
+        log->has_thread = !vonk_thread_start(&log->thread, 0, write_in_bulk, log, &ignored);
+    }
     return log->notes.tape.len;
 }
 
@@ -125,22 +131,23 @@ static void end_notes(vonk_event_log *log, size_t len_before, bool promptly) {
     size_t len = log->notes.tape.len;
     bool wakes = log->asleep || (len_before < BULK_BYTES && len >= BULK_BYTES);
     log->asleep = false;
-    if (promptly || len >= BACKLOG_BYTES) log->demands++;
+    if (promptly || !log->has_thread || len >= BACKLOG_BYTES) log->demands++;
     pthread_mutex_unlock(&log->lock);
     if (wakes) pthread_cond_signal(&log->noted);
 }
 
 void vonk_event_log_record(vonk_event_log *log, const vonk_sched_record *record) {
     if (!log) return;
-    size_t len = begin_notes(log);
+    size_t len = begin_notes(log, true);
     vonk_note_record(&log->notes, log->sched, record);
     bool milestone = record->kind == VONK_LOG_STAGE_SUBMITTED || record->kind == VONK_LOG_JOB_END;
-    end_notes(log, len, milestone && take_ration(log, record->time_ms));
+    bool may_exit = record->kind == VONK_LOG_JOB_END && record->status;
+    end_notes(log, len, may_exit || (milestone && take_ration(log, record->time_ms)));
 }
 
 void vonk_event_log_executor(vonk_event_log *log, const vonk_event_executor *executor, bool added) {
     if (!log) return;
-    size_t len = begin_notes(log);
+    size_t len = begin_notes(log, !log->notes.local);
     vonk_note_executor(&log->notes, executor, added);
     end_notes(log, len, false);
 }
@@ -211,8 +218,7 @@ vonk_event_log *vonk_event_log_open(const vonk_ctx *ctx, vonk_error *err) {
     if (!create_file(log, ctx->app_id, err)) {
         vonk_note_application_start(&log->notes, &ctx->settings, ctx->app_id);
         write_notes(log);
-        if (!upload(log, log->path, err) && !vonk_thread_start(&log->thread, 0, write_in_bulk, log, err)) return log;
-        if (!vonk_is_s3(log->path)) unlink(log->path);
+        if (!upload(log, log->path, err)) return log;
     }
     free_log(log);
     return NULL;
@@ -225,9 +231,10 @@ void vonk_event_log_finish(vonk_event_log *log) {
     log->finishing = true;
     pthread_mutex_unlock(&log->lock);
     pthread_cond_signal(&log->noted);
-    pthread_join(log->thread, NULL);
+    if (log->has_thread) pthread_join(log->thread, NULL);
 
     pthread_mutex_lock(&log->writing);
+    write_notes(log);
     publish(log);
     pthread_mutex_unlock(&log->writing);
 }

@@ -91,6 +91,6 @@ void vonk_signals_stop(vonk_ctx *ctx) {
     if (!ctx->watches_signals) return;
     vonk_replace_handlers(watched, VONK_LENGTH(watched), on_signal, SIG_DFL);
     sem_post(&watch.wake);
-    pthread_join(watch.thread, NULL);
+    if (getpid() == watch.process) pthread_join(watch.thread, NULL);
     watch.ctx = NULL;
 }

@@ -1,4 +1,5 @@
 #include <jansson.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "driver/fixture.h"
@@ -128,6 +129,38 @@ static void a_stage_is_in_the_file_before_its_tasks_run_and_a_burst_of_jobs_soon
     remove_temp_dir(dir);
 }
 
+static void a_failure_is_in_the_file_at_once_even_in_a_burst(void **state) {
+    (void)state;
+    char *dir = make_temp_dir(), path[4096];
+    vonk_ctx *ctx = OPEN("spark.eventLog.enabled", "true", "spark.eventLog.dir", dir);
+    (void)snprintf(path, sizeof path, "%s/%s.inprogress", dir, vonk_get_setting(ctx, "spark.app.id"));
+    vonk_rdd *few = numbers(ctx, 1, 1);
+    for (int job = 0; job < 100; job++) count_of(few);
+    expect_error(vonk_count(failing_at(few, 0, 1), &(int64_t){0}, &err), VONK_ETASK, "");
+    assert_true(mentions(path, "JobFailed"));
+    vonk_stop(ctx);
+    remove_temp_dir(dir);
+}
+
+static void a_program_may_fork_before_its_first_action(void **state) {
+    (void)state;
+    char *dir = make_temp_dir(), path[4096];
+    vonk_ctx *ctx = OPEN("spark.eventLog.enabled", "true", "spark.eventLog.dir", dir);
+    (void)snprintf(path, sizeof path, "%s/%s", dir, vonk_get_setting(ctx, "spark.app.id"));
+    if (!fork()) {
+        vonk_status outcome = vonk_count(numbers(ctx, 4, 2), &(int64_t){0}, NULL);
+        vonk_stop(ctx);
+        _exit((int)outcome);
+    }
+    int status = -1;
+    wait(&status);
+    assert_int_equal(status, 0);
+    assert_int_equal(count_events(path, "TaskEnd"), 2);
+    assert_int_equal(count_events(path, "ApplicationEnd"), 1);
+    vonk_stop(ctx);
+    remove_temp_dir(dir);
+}
+
 static void a_folder_that_cannot_be_written_fails_the_context(void **state) {
     (void)state;
     static const char file[] = VONK_SOURCE_DIR "/LICENSE";
@@ -140,6 +173,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_log_tells_the_whole_story),
         cmocka_unit_test(a_stage_is_in_the_file_before_its_tasks_run_and_a_burst_of_jobs_soon_after),
+        cmocka_unit_test(a_failure_is_in_the_file_at_once_even_in_a_burst),
+        cmocka_unit_test(a_program_may_fork_before_its_first_action),
         cmocka_unit_test(a_folder_that_cannot_be_written_fails_the_context),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
