@@ -3,10 +3,11 @@
 #include "record/move.h"
 #include "record/sorter.h"
 
-/* A function sorts once for each group, so its type is checked only the first time. */
+/* A function sorts once for each group, so its type is imported only the first time. A type that was built by hand may
+ * have taken the address of another. */
 static const vonk_schema *schema_for(vonk_task *task, const vonk_type *type) {
     const vonk_schema *schema = vonk_idmap_get(&task->sorted_schemas, (uintptr_t)type);
-    if (schema) return schema;
+    if (schema && vonk_type_matches(&schema->type, type)) return schema;
     if (!task->schemas && !vonk_task_allocated(task, (task->schemas = vonk_schemas_create()))) return NULL;
     schema = vonk_schema_of(task->schemas, type, task->error);
     bool kept =

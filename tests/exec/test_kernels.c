@@ -196,10 +196,33 @@ static void a_function_can_sort_its_group(void **state) {
     vonk_stop(ctx);
 }
 
+static int64_t least_of_each_sign(int64_t value) {
+    const int64_t values[] = {value, -value};
+    vonk_type type = *VONK_TYPE(int64_t);
+    const int64_t *as_signed = vonk_sorted((vonk_span){&type, values, 2}, VONK_ASCENDING);
+    type = *VONK_TYPE(uint64_t);
+    const int64_t *as_unsigned = vonk_sorted((vonk_span){&type, values, 2}, VONK_ASCENDING);
+    return *as_unsigned - *as_signed;
+}
+VONK_MAP(least_of_each_sign, int64_t, int64_t);
+
+static void sorted_types_may_share_an_address(void **state) {
+    (void)state;
+    vonk_ctx *ctx = open_small();
+    int64_t value = 1;
+    vonk_rdd *one = vonk_parallelize(ctx, vonk_span_int64_t(&value, 1), 1);
+    assert_false(vonk_first(vonk_map(one, least_of_each_sign_fn()), vonk_ref_int64_t(&value), NULL));
+    assert_int_equal(value, 2);
+    vonk_stop(ctx);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_function_can_sort_its_group), cmocka_unit_test(key_rules_decide_what_meets),
-        cmocka_unit_test(key_rules_order_stably),        cmocka_unit_test(combined_inputs_are_joined_as_they_come),
+        cmocka_unit_test(sorted_types_may_share_an_address),
+        cmocka_unit_test(a_function_can_sort_its_group),
+        cmocka_unit_test(key_rules_decide_what_meets),
+        cmocka_unit_test(key_rules_order_stably),
+        cmocka_unit_test(combined_inputs_are_joined_as_they_come),
         cmocka_unit_test(one_key_may_exceed_the_budget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
