@@ -2,7 +2,8 @@
  * bits, at any bit. The same bits can also occur by chance, so a block counts only once it has matched its checksum.
  *
  * A split searches only for its first block, and passes over what does not decode. That hides no damage: from there it
- * goes from block to block, up to and including the first of a later split. */
+ * goes from block to block, up to and including the first of a later split. A stream's own checksum is checked by
+ * a split that passes through all of that stream. */
 #include "io/bzip2_split.h"
 
 #include <vonk/text.h>
@@ -58,6 +59,11 @@ static const uint8_t *packed_at(const vonk_bzip2_split *self, uint64_t offset) {
 /* The 48 bits from there. It may load from the buffer's padding. */
 static uint64_t mark_at(const vonk_bzip2_split *self, uint64_t bit) {
     return __builtin_bswap64(vonk_load_u64((const char *)packed_at(self, bit / 8))) << bit % 8 >> (64 - MARK_BITS);
+}
+
+/* The checksum that follows a mark. */
+static uint32_t checksum_at(const vonk_bzip2_split *self, uint64_t bit) {
+    return (uint32_t)mark_at(self, bit + CHECKSUM_BITS);
 }
 
 static uint64_t bytes_for(uint64_t bits) { return (bits + 7) / 8; }
@@ -142,8 +148,10 @@ static vonk_status enter_stream(vonk_bzip2_split *self, uint64_t offset, vonk_er
         const uint8_t *header = packed_at(self, offset);
         if (memcmp(header, "BZh", 3) != 0 || header[3] < '1' || header[3] > '9') return damaged(self, err);
         self->block_bit = (offset + HEADER_BYTES) * 8;
+        self->saw_stream_start = true;
+        self->stream_checksum = 0;
         if (mark_at(self, self->block_bit) == BLOCK_MARK) return VONK_OK;
-        if (mark_at(self, self->block_bit) != END_MARK) return damaged(self, err);
+        if (mark_at(self, self->block_bit) != END_MARK || checksum_at(self, self->block_bit)) return damaged(self, err);
         offset += EMPTY_STREAM_BYTES;
     }
     self->at_end = true;
@@ -152,10 +160,16 @@ static vonk_status enter_stream(vonk_bzip2_split *self, uint64_t offset, vonk_er
 
 /* Goes on from a block that ends at this mark. */
 static vonk_status leave_block(vonk_bzip2_split *self, uint64_t end_bit, vonk_error *err) {
+    uint32_t before = self->stream_checksum;
+    self->stream_checksum = (before << 1 | before >> 31) ^ checksum_at(self, self->block_bit);
     self->block_bit = end_bit;
     if (mark_at(self, end_bit) == BLOCK_MARK) return VONK_OK;
     uint64_t next = bytes_for(end_bit + MARK_BITS + CHECKSUM_BITS);
-    return hold(self, end_bit / 8, next, err) ? err->status : enter_stream(self, next, err);
+    if (hold(self, end_bit / 8, next, err)) return err->status;
+    /* Zeros from there on would hide the later streams, as they pass for padding. */
+    uint32_t checksum = checksum_at(self, end_bit);
+    if (self->saw_stream_start && checksum != self->stream_checksum) return damaged(self, err);
+    return enter_stream(self, next, err);
 }
 
 /* The first split owns the first block, however small it is, so that it sees how the text starts. */

@@ -16,9 +16,10 @@ typedef struct {
     char line_end;
     vonk_memory *memory;
 
-    bool begun, in_first_line, at_end;
-    uint64_t block_bit; /* where the next block starts */
-    vonk_buffer packed; /* of the file, from `packed_offset` */
+    bool begun, in_first_line, at_end, saw_stream_start;
+    uint32_t stream_checksum; /* of its blocks so far */
+    uint64_t block_bit;       /* where the next block starts */
+    vonk_buffer packed;       /* of the file, from `packed_offset` */
     uint64_t packed_offset;
     vonk_buffer text; /* of the last block */
 } vonk_bzip2_split;

@@ -109,6 +109,20 @@ static void damage_never_passes(void **state) {
     free(packed.at);
 }
 
+/* As a download into a file of the full size leaves it. Zeros from the very end of a stream on are padding. */
+static void a_tail_of_zeros_is_damage(void **state) {
+    (void)state;
+    vonk_wire_out packed = three_streams();
+    for (size_t i = packed.len; i--;) {
+        bool loses_data = packed.at[i] && packed.at[i] != 'B';
+        packed.at[i] = 0;
+        put_file("in.bz2", as_str(packed));
+        vonk_input_config config = {.path = "in.bz2", .min_partitions = 2 + (int32_t)below(8)};
+        if (loses_data) assert_failed(read_input(config), VONK_ECORRUPT, "in.bz2");
+    }
+    free(packed.at);
+}
+
 static void a_line_of_a_later_split_is_located(void **state) {
     (void)state;
     free(three_streams().at);
@@ -141,6 +155,7 @@ int main(void) {
         FILE_TEST(splits_give_the_lines_of_the_plain_text),
         FILE_TEST(a_mark_inside_a_block_is_passed_over),
         FILE_TEST(damage_never_passes),
+        FILE_TEST(a_tail_of_zeros_is_damage),
         FILE_TEST(a_line_of_a_later_split_is_located),
         FILE_TEST(a_failed_allocation_is_an_error),
     };
