@@ -40,9 +40,9 @@ static vonk_status step(vonk_unpacker *self, vonk_buffer *out, size_t room, vonk
     vonk_status status = vonk_coder_step(self->coder, &flow, &ended, err);
     if (!status && !ended && !self->packed_rest.len && flow.room == room)
         status = vonk_error_set(err, VONK_ECORRUPT, "it is truncated");
-    if (status) return vonk_error_prefix(err, "cannot read %s", file->path);
     self->packed_rest = flow.in;
     out->len += room - flow.room;
+    if (status) return vonk_error_prefix(err, "cannot read %s", file->path);
     if (ended) {
         vonk_coder_free(self->coder);
         self->coder = NULL;
@@ -69,13 +69,16 @@ static vonk_status decompress_ahead(vonk_errand *errand, vonk_error *err) {
     return decompress(self, &self->filling, self->config.ahead_bytes, err);
 }
 
+/* What came before a failure is given first, since a `take` may need no more. */
 static vonk_status take_from_errand(vonk_unpacker *self, vonk_error *err) {
-    if (vonk_errand_finish(&self->errand, err)) return err->status;
+    vonk_error cause;
+    vonk_status status = vonk_errand_finish(&self->errand, &cause);
+    if (status && !self->filling.len) return (*err = cause).status;
     vonk_buffer used = self->filled;
     self->filled = self->filling;
     self->filling = (vonk_buffer){used.at, 0, used.capacity};
     self->ready = (vonk_str){self->filled.at, self->filled.len};
-    if (self->filled.len == self->config.ahead_bytes) vonk_errand_start(&self->errand, decompress_ahead);
+    if (!status && self->filled.len == self->config.ahead_bytes) vonk_errand_start(&self->errand, decompress_ahead);
     return VONK_OK;
 }
 

@@ -120,6 +120,7 @@ static void decompressing_ahead_changes_nothing(void **state) {
         assert_reads(config, as_str(wanted));
         put_file("in.gz", (vonk_str){packed.at, packed.len - 1});
         assert_failed(read_input(config), VONK_ECORRUPT, "in.gz: it is truncated");
+        assert_true(the.text.len > wanted.len - 2 * the.transfer_bytes - 100); /* so a `take` gets as far */
     }
     free(packed.at);
     free(wanted.at);
