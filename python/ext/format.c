@@ -5,9 +5,6 @@
 static vonk_py_head read_body(vonk_wire_in *in, vonk_py_tag tag) {
     vonk_py_head head = {.kind = tag};
     switch (tag) {
-    case VONK_PY_NONE: break;
-    case VONK_PY_BOOL:
-    case VONK_PY_FALSE: return (vonk_py_head){VONK_PY_BOOL, .number = tag == VONK_PY_BOOL};
     case VONK_PY_ASCII:
     case VONK_PY_TEXT:
     case VONK_PY_BYTES:

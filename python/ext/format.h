@@ -98,6 +98,12 @@ VONK_ALWAYS_INLINE vonk_py_head vonk_py_read_head(vonk_str *in) {
         memcpy(&head.real, vonk_py_take(in, 1 + sizeof(double)).at + 1, sizeof(double));
         return head;
     }
+    if (tag == VONK_PY_NONE || tag == VONK_PY_BOOL || tag == VONK_PY_FALSE) {
+        vonk_py_take(in, 1);
+        return (vonk_py_head){tag == VONK_PY_NONE ? VONK_PY_NONE : VONK_PY_BOOL, .number = tag == VONK_PY_BOOL};
+    }
+    if (tag >= VONK_PY_LIST && tag <= VONK_PY_GROUP && in->len > 1 && (uint8_t)in->at[1] < vonk_min(in->len - 1, 0x80))
+        return (vonk_py_head){(vonk_py_tag)tag, .count = (uint8_t)vonk_py_take(in, 2).at[1]};
     vonk_str rest = *in; /* so that `in` can live in registers */
     vonk_py_head head = vonk_py_read_rare_head(&rest);
     *in = rest;

@@ -19,6 +19,7 @@ bool vonk_py_encode_key(vonk_py_out *out, PyObject *key);
 
 /* stable_hash.c. PyObject_Hash, but a None within the key counts the same in every process. */
 Py_hash_t vonk_py_stable_hash(PyObject *key);
+PyObject *vonk_py_set_none_hash(PyObject *module, PyObject *hash);
 
 /* These need the GIL. The first gives -1 for failure. */
 Py_hash_t vonk_py_portable_hash(PyObject *key);

@@ -10,13 +10,14 @@
 #include "base/util.h"
 
 /* The server's end of the socket, and its requests; _worker.py has the same numbers. */
-enum { SERVER_SOCKET = 3, SPAWN = 0, REAP = 1 };
+enum { SERVER_SOCKET = 3, SPAWN = 0, REAP = 1, HASH_NONE = 2 };
 
 static struct {
     pthread_mutex_t lock; /* for all below, and for a request with its reply */
     pid_t driver, pid;
     int socket;
     char **arguments, **environment;
+    int64_t none_hash; /* the first server's, for the workers of any that replaces it: see stable_hash.c */
 } server = {.socket = -1};
 
 /* ---- The server ---- */
@@ -124,11 +125,22 @@ static bool send_head(int32_t kind, int32_t number, const int files[3]) {
 
 static bool receive(int32_t *reply) { return recv(server.socket, reply, sizeof *reply, MSG_WAITALL) == sizeof *reply; }
 
+static bool learn_none_hash(const int files[3]) {
+    int64_t hash = server.none_hash;
+    if (!hash &&
+        !(send_head(HASH_NONE, 0, files) && recv(server.socket, &hash, sizeof hash, MSG_WAITALL) == sizeof hash))
+        return false;
+    server.none_hash = hash;
+    return true;
+}
+
 static vonk_status request_worker(const vonk_py_launcher *self, const char *invitation, pid_t *pid, vonk_error *err) {
     vonk_str line = {invitation, strlen(invitation) + 1}, surroundings = vonk_py_view(self->surroundings);
     if (start_server(err)) return err->status;
-    if (!send_head(SPAWN, (int32_t)(line.len + surroundings.len), self->files) || !send_all(line) ||
-        !send_all(surroundings) || !receive(pid)) {
+    vonk_str hash = {(const char *)&server.none_hash, sizeof server.none_hash};
+    if (!learn_none_hash(self->files) ||
+        !send_head(SPAWN, (int32_t)(hash.len + line.len + surroundings.len), self->files) || !send_all(hash) ||
+        !send_all(line) || !send_all(surroundings) || !receive(pid)) {
         lose_server();
         return vonk_error_set(err, VONK_EIO, "the process that forks Python workers (%s) has ended", *server.arguments);
     }

@@ -39,6 +39,7 @@ static PyObject *watch_process(PyObject *Py_UNUSED(module), PyObject *process) {
 
 static PyMethodDef functions[] = {
     {"portable_hash", portable_hash, METH_O, "PySpark's hash of a key, which chooses its partition."},
+    {"set_none_hash", vonk_py_set_none_hash, METH_O, NULL},
     {"holds_nan", holds_nan, METH_O, NULL},
     {"merge_by_key", vonk_py_merge_by_key, METH_VARARGS, NULL},
     {"encode", encode, METH_O, NULL},

@@ -72,6 +72,9 @@ def portable_hash(x: object, /) -> int:
 def row_attribute(row: tuple[Any, ...], name: str, /) -> Any:
     """`Row.__getattribute__`: it finds most fields without a call of `__getattr__`."""
 
+def set_none_hash(number: int, /) -> None:
+    """In a new worker: what a None counts for within a key's own `__hash__`."""
+
 def holds_nan(key: object, /) -> bool:
     """Whether it is NaN, or a tuple with one somewhere inside."""
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 _SOCKET = 3
-_SPAWN, _REAP = 0, 1
+_SPAWN, _REAP, _HASH_NONE = 0, 1, 2
 _ENVIRONMENT_PREFIX = "spark.executorEnv."
 _STACK_BYTES = 64 << 20
 _BOOTSTRAP = "import sys; sys.path[:] = sys.argv[2:]; from vonk._worker import serve; serve(int(sys.argv[1]))"
@@ -98,6 +98,9 @@ def _answer(requests: socket, driver_ends: int) -> None:
     if len(head) < 8:
         raise EOFError
     kind, number = memoryview(head).cast("i")
+    if kind == _HASH_NONE:
+        requests.sendall(hash(None).to_bytes(8, sys.byteorder, signed=True))
+        return
     if kind == _SPAWN:
         files = list(memoryview(attached[0][2]).cast("i"))
         reply = _fork(requests.recv(number, _socket.MSG_WAITALL), files, [requests.fileno(), driver_ends])
@@ -116,13 +119,16 @@ def _fork(request: bytes, files: list[int], servers_own: list[int]) -> int:
     except OSError as error:
         pid = -(error.errno or 1)
     if pid == 0:
+        from vonk import _engine
+
+        _engine.set_none_hash(int.from_bytes(request[:8], sys.byteorder, signed=True))
         folder, output, errors = files
         os.fchdir(folder)
         os.dup2(output, 1)
         os.dup2(errors, 2)
     for file in files + (servers_own if pid == 0 else []):
         os.close(file)
-    return pid or work(*request.split(b"\0", 1))
+    return pid or work(*request[8:].split(b"\0", 1))
 
 
 # In a worker.

@@ -193,3 +193,18 @@ def test_a_none_within_a_key_hashes_as_in_every_other_process() -> None:
     assert portable_hash(frozenset([None, (None, 1)])) == hash(frozenset([NONE_HASH, (NONE_HASH, 1)]))
     assert portable_hash(Place(frozenset([None]))) == hash((frozenset([NONE_HASH]),))
     assert (table[None], table[frozenset([None])]) == (1, 2)
+
+
+def test_keys_that_remember_a_hash_with_none_in_it_meet(sc: SparkContext) -> None:
+    class Lazy:
+        remembered = 0
+
+        def __eq__(self, other: object) -> bool:
+            return True
+
+        def __hash__(self) -> int:
+            self.remembered = self.remembered or hash((1, None))
+            return self.remembered
+
+    pairs = sc.range(100, numSlices=4).map(lambda n: (next(iter({Lazy()})) if n % 2 else Lazy(), n))
+    assert pairs.groupByKey(7).count() == 1
