@@ -1,6 +1,8 @@
 import json
 import random
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 from event_logs import MARKUP, Log, data_of, rdd, report, stage
@@ -36,6 +38,15 @@ def test_the_figures_are_those_of_the_run(tmp_path):
     assert first["operators"][0]["site"].startswith("textFile at wordcount.c:")
     assert len(bars(data)) == data["taskCount"] == first["tasks"] + second["tasks"]
     assert "\nedge 0 1 " in data["layouts"]
+
+
+def test_a_log_of_the_first_release_opens_whole(tmp_path):
+    data = report(Path(shutil.copy(Path(__file__).parent / "samples" / "wordcount-0.1.0.log", tmp_path)))
+    first, second = data["stages"]["0"], data["stages"]["1"]
+    assert (data["name"], data["ended"], data["cores"], data["findings"]) == ("wordcount", True, 2, [])
+    assert (first["inputRecords"], first["inputBytes"], second["records"]) == (2, 10, 3)
+    assert first["shuffleWrite"] == second["shuffleRead"] > 0
+    assert len(bars(data)) == data["taskCount"] == 2
 
 
 def test_a_failed_script_keeps_its_status_and_shows_its_traceback(tmp_path):
