@@ -19,8 +19,8 @@ typedef struct {
     vonk_sched_record_kind kind;
     int64_t time_ms, job_id, stage_id;
     void *job;
-    const int64_t
-        *stage_ids; /* ascending, without those that `recent_stages` leaves out; the last is its result stage */
+    /* Ascending, without those that `recent_stages` leaves out; the last is its result stage. */
+    const int64_t *stage_ids;
     size_t stage_count;
     const vonk_attempt_info *attempt;
     const vonk_task_info *task;

@@ -134,8 +134,6 @@ void vonk_block_release(vonk_block *block) {
     free(block);
 }
 
-size_t vonk_block_bytes(const vonk_block *block) { return block->len; }
-
 const char *vonk_block_pin(vonk_block *block) {
     size_t state = atomic_load(&block->state);
     while (!(state & ON_DISK))

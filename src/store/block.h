@@ -21,7 +21,6 @@ uint64_t vonk_spilled_by_this_thread(void);
 vonk_block *vonk_block_adopt(vonk_blocks *blocks, vonk_buffer *bytes, vonk_error *err);
 vonk_block *vonk_block_retain(vonk_block *block);
 void vonk_block_release(vonk_block *block);
-size_t vonk_block_bytes(const vonk_block *block);
 
 /* Moves it to disk now, unless it is there or pinned. */
 vonk_status vonk_block_spill(vonk_block *block, vonk_error *err);

@@ -24,23 +24,19 @@ struct vonk_store {
     vonk_idmap shuffles, nodes;
 };
 
-static void free_entry(entry *old) {
-    if (old) vonk_segments_free(&old->segments);
+static void free_entry(void *old) {
+    if (old) vonk_segments_free(&((entry *)old)->segments);
     free(old);
 }
 
 void vonk_store_family_free(family *old) {
     if (!old) return;
-    for (size_t i = 0; i < old->entries.capacity; i++) free_entry(old->entries.slots[i].value);
-    vonk_idmap_free(&old->entries);
+    vonk_idmap_free_with(&old->entries, free_entry);
     vonk_shuffle_index_free(&old->index);
     free(old);
 }
 
-static void free_families(vonk_idmap *families) {
-    for (size_t i = 0; i < families->capacity; i++) vonk_store_family_free(families->slots[i].value);
-    vonk_idmap_free(families);
-}
+static void free_family(void *old) { vonk_store_family_free(old); }
 
 vonk_store *vonk_store_create(vonk_memory *memory) {
     vonk_store *store = calloc(1, sizeof *store);
@@ -54,8 +50,8 @@ vonk_store *vonk_store_create(vonk_memory *memory) {
 
 void vonk_store_destroy(vonk_store *store) {
     if (!store) return;
-    free_families(&store->shuffles);
-    free_families(&store->nodes);
+    vonk_idmap_free_with(&store->shuffles, free_family);
+    vonk_idmap_free_with(&store->nodes, free_family);
     vonk_blocks_destroy(store->blocks);
     pthread_rwlock_destroy(&store->lock);
     free(store);

@@ -42,10 +42,10 @@ static vonk_block *make_block(world *w, size_t len) {
     return vonk_block_adopt(vonk_store_blocks(w->store), &bytes, &err);
 }
 
-static bool reads_back(vonk_block *block, uint64_t *random) {
+static bool reads_back(vonk_block *block, size_t size, uint64_t *random) {
     vonk_error err;
     char read[80000];
-    size_t size = vonk_block_bytes(block), offset = vonk_random(random) % (size + 1);
+    size_t offset = vonk_random(random) % (size + 1);
     size_t len = vonk_random(random) % (size - offset + 1);
     if (vonk_block_read(block, offset, len, read, &err)) return false;
     for (size_t i = 0; i < len; i++)
@@ -56,13 +56,16 @@ static bool reads_back(vonk_block *block, uint64_t *random) {
 /* Returns NULL if every read was right. */
 static void *churn(void *argument) {
     vonk_block *held[40] = {0};
+    size_t sizes[VONK_LENGTH(held)] = {0};
     uint64_t random = 0;
     bool right = true;
     for (int step = 0; step < 300 && right; step++) {
         vonk_block **block = &held[vonk_random(&random) % VONK_LENGTH(held)];
-        right = !*block || reads_back(*block, &random);
+        size_t *size = &sizes[block - held];
+        right = !*block || reads_back(*block, *size, &random);
         vonk_block_release(*block);
-        right = (*block = make_block(argument, vonk_random(&random) % 80000)) && right;
+        *size = vonk_random(&random) % 80000;
+        right = (*block = make_block(argument, *size)) && right;
     }
     for (size_t i = 0; i < VONK_LENGTH(held); i++) vonk_block_release(held[i]);
     return right && vonk_spilled_by_this_thread() ? NULL : argument;
@@ -119,7 +122,7 @@ static void a_reducer_gets_only_accepted_outputs_in_map_order(void **state) {
     put_output(w, 11, 0, 5);
     put_output(w, 12, 0, 5); /* a second run of map 0 */
     put_output(w, 13, 3, 0);
-    const vonk_map_location accepted[] = {{12, 1}, {99, 2}, {10, 1}, {13, 1}};
+    const vonk_location accepted[] = {{12, 1}, {99, 2}, {10, 1}, {13, 1}};
     vonk_map_locations locations = {7, 1, accepted, VONK_LENGTH(accepted)};
     vonk_segments got = {0};
     assert_false(vonk_store_read_shuffle(w->store, &locations, 1, 9, &got, &missing, &err));
