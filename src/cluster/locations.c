@@ -10,7 +10,7 @@ void vonk_locations_write(vonk_wire_out *out, const vonk_map_locations *location
     vonk_wire_put_u64(out, (uint64_t)locations->shuffle_id);
     vonk_wire_put_u64(out, locations->version);
     vonk_wire_put_u64(out, locations->count);
-    for (const vonk_map_location *at = locations->at; locations->count && at < locations->at + locations->count; at++) {
+    for (const vonk_location *at = locations->at; locations->count && at < locations->at + locations->count; at++) {
         const char *address = address_of(owner, at->executor);
         vonk_wire_put_u64(out, (uint64_t)at->executor);
         vonk_pass_text(&(vonk_wire){.out = out}, &address);
@@ -33,7 +33,7 @@ static vonk_status read_output(vonk_wire_in *in, vonk_locations *locations, vonk
     int32_t executor = (int32_t)vonk_wire_get_bounded(in, INT32_MAX);
     const char *address = NULL;
     vonk_pass_text(&(vonk_wire){.in = in}, &address);
-    vonk_map_location output = {(int64_t)vonk_wire_get_bounded(in, INT64_MAX), executor};
+    vonk_location output = {(int64_t)vonk_wire_get_bounded(in, INT64_MAX), executor};
     vonk_holder *holder = vonk_idmap_get(by_id, (uint64_t)executor);
     if (!holder && address) holder = add_holder(locations, by_id, executor, address);
     in->failed |= !holder && !address;

@@ -9,7 +9,7 @@
 #include "store/store.h"
 
 /* Some outputs of a shuffle, all on one executor, in map order. */
-typedef VONK_VEC(vonk_map_location) vonk_output_list;
+typedef VONK_VEC(vonk_location) vonk_output_list;
 
 typedef struct {
     int32_t executor;

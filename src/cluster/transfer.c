@@ -16,7 +16,7 @@ void vonk_pass_fetch_request(vonk_wire *wire, vonk_fetch_request *request, int32
     size_t count = vonk_pass_count(wire, request->outputs.len);
     for (size_t i = 0; i < count && !vonk_wire_failed(wire); i++) {
         uint64_t task_id = vonk_pass_number(wire, wire->out ? (uint64_t)request->outputs.at[i].task_id : 0, INT64_MAX);
-        if (wire->in && !vonk_vec_push(&request->outputs, (vonk_map_location){(int64_t)task_id, executor}))
+        if (wire->in && !vonk_vec_push(&request->outputs, (vonk_location){(int64_t)task_id, executor}))
             wire->in->failed = true;
     }
 }

@@ -125,10 +125,6 @@ static vonk_task_outcome outcome_of(vonk_status status) {
     }
 }
 
-_Static_assert(sizeof(vonk_sched_block) == sizeof(vonk_cached_partition) &&
-                   sizeof(vonk_sched_location) == sizeof(vonk_map_location),
-               "the scheduler and the executor name the same structs, which are passed without copying");
-
 static vonk_task_end describe_end(const vonk_task_spec *spec, vonk_task_report *report) {
     vonk_task_end end = {spec->id, outcome_of(report->error.status), report, .status = report->error.status};
     end.brief = report->brief;
@@ -143,7 +139,7 @@ static vonk_task_end describe_end(const vonk_task_spec *spec, vonk_task_report *
         end.bytes = spec->shuffle ? report->shuffle_bytes : report->result.len;
         end.checksum = report->checksum;
         end.partition_bytes = report->partition_bytes.len ? report->partition_bytes.at : NULL;
-        end.cached = (const vonk_sched_block *)report->cached.at;
+        end.cached = report->cached.at;
         end.cached_count = report->cached.len;
     }
     return end;
@@ -207,8 +203,7 @@ static vonk_status locate_outputs(void *owner, int64_t shuffle_id,
         *failure = (vonk_fetch_failure){shuffle_id, -1, map, -1};
         status = vonk_error_set(err, VONK_EFETCH, "shuffle %" PRId64 " has no output of map %d", shuffle_id, map);
     } else {
-        const vonk_map_location *at = (const vonk_map_location *)outputs.at;
-        status = use(&(vonk_map_locations){shuffle_id, outputs.version, at, (size_t)outputs.count}, argument);
+        status = use(&(vonk_map_locations){shuffle_id, outputs.version, outputs.at, (size_t)outputs.count}, argument);
     }
     pthread_mutex_unlock(&ctx->lock); /* no step was taken, and a task is no place for the listener */
     return status;

@@ -20,7 +20,7 @@ typedef struct vonk_host {
     vonk_memory *memory;
     vonk_store *store;
     size_t working_bytes;
-    bool checksums; /* of map outputs; needed only where one can be lost */
+    bool checksums;                  /* of map outputs; needed only where one can be lost */
     const atomic_size_t *idle_slots; /* may be NULL */
 
     /* Appends the segments of one reduce partition, in map order. On VONK_EFETCH it fills in `failure`. */
@@ -55,12 +55,6 @@ struct vonk_task_spec {
 
 /* The stack that a task's thread should have, for the documented depth of a stage. Untouched pages cost nothing. */
 #define VONK_TASK_STACK_BYTES ((size_t)64 << 20)
-
-typedef struct {
-    int64_t node_id;
-    int32_t partition;
-    size_t bytes;
-} vonk_cached_partition;
 
 typedef struct {
     /* VONK_ECANCELLED if it was killed; VONK_EFETCH with `fetch`, whatever user code did afterwards. */

@@ -3,6 +3,7 @@
 #define VONK_SCHED_EVENTS_H
 
 #include "graph/node.h"
+#include "store/places.h"
 
 /* The strings stay valid until the job's END_JOB; each may be NULL. */
 typedef struct {
@@ -33,12 +34,6 @@ typedef enum {
 } vonk_task_outcome;
 
 typedef struct {
-    int64_t node_id;
-    int32_t partition;
-    size_t bytes;
-} vonk_sched_block;
-
-typedef struct {
     int64_t task_id;
     vonk_task_outcome outcome;
     void *report; /* the driver's own; it comes back in this step's END_TASK and TASK_END */
@@ -53,10 +48,10 @@ typedef struct {
     } fetch;
 
     /* On success. */
-    uint64_t bytes;                  /* of the result, or of the map output */
-    uint64_t checksum;               /* of the map output */
-    const uint64_t *partition_bytes; /* NULL, or one for each reduce partition */
-    const vonk_sched_block *cached;  /* put in its executor's store under the task's id */
+    uint64_t bytes;                      /* of the result, or of the map output */
+    uint64_t checksum;                   /* of the map output */
+    const uint64_t *partition_bytes;     /* NULL, or one for each reduce partition */
+    const vonk_cached_partition *cached; /* put in its executor's store under the task's id */
     size_t cached_count;
 
     /* Only for an executor with `queue_slots`. */
@@ -109,7 +104,7 @@ typedef struct {
 } vonk_event_executor;
 
 typedef struct {
-    vonk_sched_block block;
+    vonk_cached_partition block;
     int32_t executor;
     int64_t task_id; /* that wrote it */
 } vonk_event_block;

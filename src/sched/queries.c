@@ -15,9 +15,9 @@ static const sched_dataset *node_with(const vonk_sched *sched, int64_t node_id, 
     return node && partition >= 0 && partition < node->partitions ? node : NULL;
 }
 
-vonk_sched_location vonk_sched_cached_at(const vonk_sched *sched, int64_t node_id, int32_t partition) {
+vonk_location vonk_sched_cached_at(const vonk_sched *sched, int64_t node_id, int32_t partition) {
     const sched_dataset *node = node_with(sched, node_id, partition);
-    return node && node->at ? node->at[partition] : (vonk_sched_location){-1, -1};
+    return node && node->at ? node->at[partition] : (vonk_location){-1, -1};
 }
 
 bool vonk_sched_was_cached(const vonk_sched *sched, int64_t node_id, int32_t partition) {

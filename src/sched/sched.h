@@ -87,22 +87,16 @@ void vonk_sched_destroy(vonk_sched *sched);
  * `now_ms` never falls; it may have any origin. */
 void vonk_sched_step(vonk_sched *sched, int64_t now_ms, const vonk_event *event);
 
-/* Where the accepted copy of a map output or cached partition is, and which task wrote it. */
 typedef struct {
-    int64_t task_id;
-    int32_t executor; /* -1 if there is none */
-} vonk_sched_location;
-
-typedef struct {
-    uint64_t version;              /* equal versions of one shuffle have equal locations */
-    const vonk_sched_location *at; /* by map partition, valid until the next step; NULL if none has an output */
-    int32_t count, missing;        /* map partitions, and how many of them have no output */
+    uint64_t version;        /* equal versions of one shuffle have equal locations */
+    const vonk_location *at; /* by map partition, valid until the next step; NULL if none has an output */
+    int32_t count, missing;  /* map partitions, and how many of them have no output */
 } vonk_sched_outputs;
 
 /* Constant time. A shuffle that is not known has one map partition, which is missing. */
 vonk_sched_outputs vonk_sched_map_outputs(const vonk_sched *sched, int64_t shuffle_id);
 
-vonk_sched_location vonk_sched_cached_at(const vonk_sched *sched, int64_t node_id, int32_t partition);
+vonk_location vonk_sched_cached_at(const vonk_sched *sched, int64_t node_id, int32_t partition);
 /* Whether it has been cached since the last UNPERSIST. If so, accumulator updates made in computing it have counted. */
 bool vonk_sched_was_cached(const vonk_sched *sched, int64_t node_id, int32_t partition);
 

@@ -70,7 +70,7 @@ struct sched_dataset {
     uint64_t spent_bytes; /* its share of the total; 0 unless it is in the spent list */
 
     int32_t partitions, stored;
-    vonk_sched_location *at; /* this and `pieces` are NULL until something is stored */
+    vonk_location *at; /* this and `pieces` are NULL until something is stored */
     sched_piece *pieces;
     uint8_t *seen; /* SEEN_ flags; this and `checksums` outlast the pieces */
     uint64_t *checksums;

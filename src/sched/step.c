@@ -41,7 +41,7 @@ static void on_node(vonk_sched *s, vonk_event_kind kind, sched_dataset *node) {
 static void on_block(vonk_sched *s, const vonk_event_block *block, bool cached) {
     const sched_executor *executor = vonk_idmap_get(&s->executors_by_id, block->executor);
     if (!executor || executor->lost || s->broken) return;
-    vonk_sched_location known = vonk_sched_cached_at(s, block->block.node_id, block->block.partition);
+    vonk_location known = vonk_sched_cached_at(s, block->block.node_id, block->block.partition);
     if (cached)
         vonk_sched_store_block(s, block, true);
     else if (known.executor == block->executor && known.task_id == block->task_id)

@@ -13,7 +13,7 @@ bool vonk_sched_make_room(vonk_sched *s, sched_dataset *dataset) {
         return false;
     if (!dataset->pieces && !(dataset->pieces = sched_zeroed(s, count, sizeof *dataset->pieces))) return false;
     if (!(dataset->at = sched_zeroed(s, count, sizeof *dataset->at))) return false;
-    for (size_t i = 0; i < count; i++) dataset->at[i] = (vonk_sched_location){-1, -1};
+    for (size_t i = 0; i < count; i++) dataset->at[i] = (vonk_location){-1, -1};
     return true;
 }
 
@@ -25,7 +25,7 @@ void vonk_sched_free_pieces(sched_dataset *dataset) {
     dataset->at = NULL;
 }
 
-static void store(vonk_sched *s, sched_dataset *dataset, int32_t partition, vonk_sched_location at, uint64_t bytes) {
+static void store(vonk_sched *s, sched_dataset *dataset, int32_t partition, vonk_location at, uint64_t bytes) {
     dataset->at[partition] = at;
     dataset->pieces[partition].bytes = bytes;
     dataset->seen[partition] |= SEEN_BEFORE;
@@ -45,7 +45,7 @@ static void keep_reduce_bytes(vonk_sched *s, sched_dataset *shuffle, int32_t map
 
 bool vonk_sched_store_output(vonk_sched *s, sched_dataset *shuffle, const sched_task *task, const vonk_task_end *end) {
     int32_t map = task->info.partition;
-    store(s, shuffle, map, (vonk_sched_location){task->info.id, task->info.executor}, end->bytes);
+    store(s, shuffle, map, (vonk_location){task->info.id, task->info.executor}, end->bytes);
     keep_reduce_bytes(s, shuffle, map, end->partition_bytes);
     if (sched_complete(shuffle)) s->epoch++;
     if (!shuffle->checksums) return false;
@@ -73,7 +73,7 @@ void vonk_sched_store_block(vonk_sched *s, const vonk_event_block *block, bool a
             /* Nearly always it was just computed from its inputs, and hiding them changes no plan. */
             if (node->stored + 1 == node->partitions && has_missing_input(s, node))
                 s->plans_stale = s->must_advance = true;
-            store(s, node, partition, (vonk_sched_location){block->task_id, block->executor}, block->block.bytes);
+            store(s, node, partition, (vonk_location){block->task_id, block->executor}, block->block.bytes);
             return;
         }
     }
@@ -117,12 +117,12 @@ void vonk_sched_lose_piece(vonk_sched *s, sched_dataset *dataset, int32_t partit
         lose_barrier_output(s, dataset, partition);
         return;
     }
-    vonk_sched_location was = dataset->at[partition];
+    vonk_location was = dataset->at[partition];
     before_removal(s, dataset);
     dataset->bytes -= dataset->pieces[partition].bytes;
     free(dataset->pieces[partition].reduce_bytes);
     dataset->pieces[partition] = (sched_piece){0};
-    dataset->at[partition] = (vonk_sched_location){-1, -1};
+    dataset->at[partition] = (vonk_location){-1, -1};
     dataset->stored--;
     vonk_sched_review(s, dataset);
 

@@ -3,6 +3,7 @@
 #ifndef VONK_STORE_STORE_H
 #define VONK_STORE_STORE_H
 
+#include "store/places.h"
 #include "store/shuffle_index.h"
 
 typedef struct vonk_store vonk_store;
@@ -13,13 +14,9 @@ vonk_blocks *vonk_store_blocks(vonk_store *store);
 
 /* Which run of each map task the scheduler accepted, and where. */
 typedef struct {
-    int64_t task_id;
-    int32_t executor;
-} vonk_map_location;
-typedef struct {
     int64_t shuffle_id;
     uint64_t version; /* equal versions of one shuffle have equal locations */
-    const vonk_map_location *at;
+    const vonk_location *at;
     size_t count;
 } vonk_map_locations;
 

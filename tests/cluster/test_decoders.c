@@ -226,7 +226,7 @@ static void small_bodies_survive_damage(void **state) {
                         {1, 2, 1, VONK_GIB, VONK_MIB, 1000, 10000, "/tmp", true, 3, 1000, {{7}}},
                         {.properties = &(vonk_properties){&(vonk_property){"pool", "fast"}, 1, 1}},
                         .drop = {.kind = VONK_DO_DROP_SHUFFLE},
-                        .request = {.count = 2, .partitions = {3, 900}, .outputs = {&(vonk_map_location){12, 5}, 1, 1}},
+                        .request = {.count = 2, .partitions = {3, 900}, .outputs = {&(vonk_location){12, 5}, 1, 1}},
                         .error = {VONK_EFETCH, "gone"},
                         .failure = {1, -1, 3, -1}};
     vonk_wire_out out = {0};
@@ -252,7 +252,7 @@ static bool accepts_locations(vonk_wire_in *in, bool pristine) {
 static void locations_survive_damage(void **state) {
     (void)state;
     vonk_wire_out out = {0};
-    vonk_map_location at[] = {{10, 2}, {11, 0}, {300, 2}, {13, 0}};
+    vonk_location at[] = {{10, 2}, {11, 0}, {300, 2}, {13, 0}};
     vonk_locations_write(&out, &(vonk_map_locations){4, 9, at, 4}, address_once, (int[3]){0});
     fuzz(&out, accepts_locations);
 }

@@ -121,7 +121,7 @@ static void check_tracker(test_world *world) {
         test_shuffle *shuffle = world->shuffles.at[id];
         vonk_sched_outputs outputs = vonk_sched_map_outputs(world->sched, (int64_t)id);
         for (int32_t map = 0; map < shuffle->shuffle.parent->partitions; map++) {
-            vonk_sched_location at = outputs.at ? outputs.at[map] : (vonk_sched_location){-1, -1};
+            vonk_location at = outputs.at ? outputs.at[map] : (vonk_location){-1, -1};
             if (shuffle->last[map].executor >= 0 && at.task_id != shuffle->last[map].task_id)
                 WORLD_EXPECT(world, "I7", at.executor < 0 && (epoch > world->last_epoch));
             shuffle->last[map] = at;

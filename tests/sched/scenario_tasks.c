@@ -32,7 +32,7 @@ static void name_output(scenario *story, vonk_task_end *end) {
     scenario_unknown(story, word);
 }
 
-static void read_details(scenario *story, vonk_task_end *end, vonk_sched_block *cached, uint64_t sizes[static 8]) {
+static void read_details(scenario *story, vonk_task_end *end, vonk_cached_partition *cached, uint64_t sizes[static 8]) {
     for (const char *word; (word = scenario_maybe_word(story));) {
         if (is_word(word, "checksum")) {
             end->checksum = scenario_number(story);
@@ -70,7 +70,7 @@ bool scenario_end_tasks(scenario *story, const char *verb) {
 
     const char *name = scenario_word(story);
     vonk_task_end end = {.outcome = (vonk_task_outcome)outcome, .message = endings[outcome].message};
-    vonk_sched_block cached = {0};
+    vonk_cached_partition cached = {0};
     uint64_t sizes[8] = {0};
     read_details(story, &end, &cached, sizes);
     int64_t launched = story->world.launches;

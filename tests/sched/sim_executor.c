@@ -46,8 +46,7 @@ static bool is_reachable(const simulation *sim, const sim_stored *stored) {
     return !sim->dead[stored->executor] || (stored->is_output && sim->world.config.outputs_outlive_executors);
 }
 
-static const sim_stored *find(const simulation *sim, bool is_output, int64_t id, int32_t partition,
-                              vonk_sched_location at) {
+static const sim_stored *find(const simulation *sim, bool is_output, int64_t id, int32_t partition, vonk_location at) {
     for (const sim_stored *stored = sim->store.at; stored && stored < sim->store.at + sim->store.len; stored++)
         if (stored->is_output == is_output && stored->id == id && stored->partition == partition &&
             stored->executor == at.executor && (at.task_id < 0 || stored->task_id == at.task_id))
@@ -68,7 +67,7 @@ static void read_stored(simulation *sim, const sim_stored *stored, sim_value *in
 static bool fetch(simulation *sim, const vonk_shuffle *shuffle, sim_run *run, uint64_t *content) {
     vonk_sched_outputs outputs = vonk_sched_map_outputs(sim->world.sched, shuffle->id);
     for (int32_t map = 0; map < shuffle->parent->partitions; map++) {
-        vonk_sched_location at = outputs.at ? outputs.at[map] : (vonk_sched_location){-1, -1};
+        vonk_location at = outputs.at ? outputs.at[map] : (vonk_location){-1, -1};
         const sim_stored *stored = find(sim, true, shuffle->id, map, at);
         if (!stored || !is_reachable(sim, stored) || sim_chance(sim, sim->faults.fetch)) {
             run->end.outcome = VONK_TASK_FETCH_FAILED;
@@ -84,8 +83,9 @@ static bool fetch(simulation *sim, const vonk_shuffle *shuffle, sim_run *run, ui
     return true;
 }
 
-static void cache(simulation *sim, const vonk_task_info *task, sim_run *run, vonk_sched_block block, uint64_t content) {
-    if (find(sim, false, block.node_id, block.partition, (vonk_sched_location){-1, task->executor})) return;
+static void cache(simulation *sim, const vonk_task_info *task, sim_run *run, vonk_cached_partition block,
+                  uint64_t content) {
+    if (find(sim, false, block.node_id, block.partition, (vonk_location){-1, task->executor})) return;
     sim_stored stored = {false, block.node_id, task->id, block.partition, task->executor, run->value};
     stored.value.content = content;
     TEST_PUSH(&sim->store, stored);
@@ -125,7 +125,7 @@ static bool compute(simulation *sim, const vonk_task_info *task, sim_run *run, c
             *content = blend(*content, input);
         }
     }
-    if (node->keep) cache(sim, task, run, (vonk_sched_block){node->id, partition, 10}, *content);
+    if (node->keep) cache(sim, task, run, (vonk_cached_partition){node->id, partition, 10}, *content);
     return true;
 }
 
@@ -225,7 +225,7 @@ void sim_check_data(simulation *sim) {
     for (size_t id = 0; id < world->shuffles.len; id++) {
         const test_shuffle *shuffle = world->shuffles.at[id];
         for (int32_t map = 0; map < shuffle->shuffle.parent->partitions; map++) {
-            vonk_sched_location at = shuffle->last[map];
+            vonk_location at = shuffle->last[map];
             WORLD_EXPECT(world, "I7", at.executor < 0 || sim->dead[at.executor] || find(sim, true, id, map, at));
         }
     }

@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     vonk_task_end end;
     sim_value value;
-    vonk_sched_block cached[SIM_NODES * SIM_PARTITIONS];
+    vonk_cached_partition cached[SIM_NODES * SIM_PARTITIONS];
     uint64_t partition_bytes[SIM_PARTITIONS];
 } sim_run;
 

@@ -31,10 +31,10 @@ typedef struct {
 
 typedef struct {
     vonk_shuffle shuffle;
-    int *updates;              /* by map partition: how often they were applied */
-    vonk_sched_location *last; /* the tracker's entries after the previous step */
-    uint64_t jobs;             /* a bit for each that reached it when it started */
-    int64_t stage_id;          /* that they should give it */
+    int *updates;        /* by map partition: how often they were applied */
+    vonk_location *last; /* the tracker's entries after the previous step */
+    uint64_t jobs;       /* a bit for each that reached it when it started */
+    int64_t stage_id;    /* that they should give it */
     uint64_t mark;
 } test_shuffle;
 
