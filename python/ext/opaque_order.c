@@ -1,6 +1,7 @@
 /* Orders a run of keys that only Python can compare. Each is decoded once, and `<` is called as seldom as it can be. */
 #include "keys.h"
 
+#include "merging.h"
 #include "task.h"
 
 static vonk_str key_at(vonk_key_run keys, size_t i) {
@@ -24,6 +25,13 @@ static void scan(vonk_key_run keys, contents *found) {
 /* Bytes compare faster where they can, and `<` does not put NaN last. */
 static bool suits_python(const contents *found) { return found->opaque && !found->nan && vonk_py_enter(); }
 
+/* One that `scan` could not see, inside a pickle. `keys` may be NULL. */
+static bool hides_nan(PyObject *keys) {
+    for (Py_ssize_t i = 0; keys && i < Py_SIZE(keys); i++)
+        if (vonk_py_holds_nan(PyList_GET_ITEM(keys, i), 0)) return true;
+    return false;
+}
+
 static PyObject *objects_of(vonk_key_run keys, PyObject *(*make)(vonk_str)) {
     PyObject *list = PyList_New((Py_ssize_t)keys.count);
     for (size_t i = 0; list && i < keys.count; i++)
@@ -36,7 +44,12 @@ bool vonk_py_key_sort(vonk_key_run keys, bool descending, uint32_t *order) {
     contents found = {0};
     scan(keys, &found);
     if (!suits_python(&found)) return false;
-    PyObject *indexes = vonk_py_call(&order_of, "(Ni)", objects_of(keys, vonk_py_decode), descending);
+    PyObject *objects = objects_of(keys, vonk_py_decode);
+    if (hides_nan(objects)) {
+        Py_DECREF(objects);
+        return false;
+    }
+    PyObject *indexes = vonk_py_call(&order_of, "(Ni)", objects, descending);
     for (size_t i = 0; indexes && i < keys.count; i++) order[i] = (uint32_t)PyLong_AsLong(PyList_GET_ITEM(indexes, i));
     return vonk_py_done(indexes) || vonk_py_fail();
 }
@@ -68,12 +81,12 @@ bool vonk_py_key_search(vonk_key_run bounds, vonk_key_run keys, bool descending,
     if (found.opaque) scan(bounds, &found);
     if (!bounds.count || !suits_python(&found)) return false;
     PyObject *edges = objects_of(bounds, vonk_py_key_object);
-    bool good = edges;
+    bool good = edges && !hides_nan(edges);
     for (size_t i = 0; good && i < keys.count; i++) {
         PyObject *key = vonk_py_decode(key_at(keys, i));
-        good = key && find_place(edges, key, descending, &places[i]);
+        good = key && !vonk_py_holds_nan(key, 0) && find_place(edges, key, descending, &places[i]);
         Py_XDECREF(key);
     }
     Py_XDECREF(edges);
-    return good || vonk_py_fail();
+    return good || (PyErr_Occurred() && vonk_py_fail());
 }

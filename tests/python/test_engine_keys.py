@@ -208,3 +208,9 @@ def test_keys_that_remember_a_hash_with_none_in_it_meet(sc: SparkContext) -> Non
 
     pairs = sc.range(100, numSlices=4).map(lambda n: (next(iter({Lazy()})) if n % 2 else Lazy(), n))
     assert pairs.groupByKey(7).count() == 1
+
+
+def test_nan_sorts_last_in_keys_that_are_pickled_whole(sc: SparkContext) -> None:
+    numbers = [NAN if n % 5 == 0 else n * 37 % 101 for n in range(400)]
+    ordered = sc.parallelize(numbers, 3).sortBy(lambda number: (number, 1j, 1j))
+    assert shown(ordered.collect()) == shown(sorted(n for n in numbers if n == n) + [NAN] * 80)
