@@ -2,8 +2,8 @@
 #ifndef VONK_SCHED_EVENTS_H
 #define VONK_SCHED_EVENTS_H
 
+#include "base/places.h"
 #include "graph/node.h"
-#include "store/places.h"
 
 /* The strings stay valid until the job's END_JOB; each may be NULL. */
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef VONK_STORE_STORE_H
 #define VONK_STORE_STORE_H
 
-#include "store/places.h"
+#include "base/places.h"
 #include "store/shuffle_index.h"
 
 typedef struct vonk_store vonk_store;

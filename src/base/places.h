@@ -1,6 +1,6 @@
 /* How the scheduler and the executors name stored data to each other. */
-#ifndef VONK_STORE_PLACES_H
-#define VONK_STORE_PLACES_H
+#ifndef VONK_BASE_PLACES_H
+#define VONK_BASE_PLACES_H
 
 #include <stddef.h>
 #include <stdint.h>
