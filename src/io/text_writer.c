@@ -75,7 +75,8 @@ static vonk_status add_text(vonk_writer *writer, const vonk_batch *batch) {
 
 static vonk_status end_text(vonk_writer *writer) {
     if (vonk_errand_finish(&writer->behind, writer->err)) return writer->err->status;
-    return write_out(writer, (vonk_str){writer->buffer.at, (size_t)(writer->sink.at - writer->buffer.at)}, true, writer->err);
+    return write_out(writer, (vonk_str){writer->buffer.at, (size_t)(writer->sink.at - writer->buffer.at)}, true,
+                     writer->err);
 }
 
 const vonk_format_writer vonk_text_writer = {begin_text, add_text, end_text};

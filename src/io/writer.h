@@ -31,9 +31,9 @@ typedef struct {
     vonk_memory *memory;
     size_t write_bytes; /* at a time; not 0 */
     int32_t partition;
-    int64_t task_id;           /* differs for each run */
-    size_t ahead_bytes;        /* what other threads may be uploading or writing */
-    const atomic_bool *killed; /* may be NULL */
+    int64_t task_id;                 /* differs for each run */
+    size_t ahead_bytes;              /* what other threads may be uploading or writing */
+    const atomic_bool *killed;       /* may be NULL */
     const atomic_size_t *idle_slots; /* of the executor; may be NULL */
 } vonk_writer_config;
 

@@ -142,7 +142,8 @@ static uint64_t checksum_of_lone_part(const char *master, vonk_compression compr
     static char bytes[8 << 20];
     vonk_ctx *ctx = OPEN("spark.master", master, "vonk.memory", "1g");
     (void)snprintf(path, sizeof path, "%s/out", dir);
-    expect_ok(vonk_save_as_text_file_with(numbers(ctx, 1000000, 1), path, &(vonk_save_options){NULL, compression}, &err));
+    expect_ok(
+        vonk_save_as_text_file_with(numbers(ctx, 1000000, 1), path, &(vonk_save_options){NULL, compression}, &err));
     vonk_stop(ctx);
     (void)snprintf(path, sizeof path, "%s/out/part-00000%s", dir, compression ? ".gz" : "");
     FILE *part = fopen(path, "rb");
@@ -155,7 +156,8 @@ static uint64_t checksum_of_lone_part(const char *master, vonk_compression compr
 static void idle_cores_that_help_to_write_change_no_byte(void **state) {
     (void)state;
     for (vonk_compression compression = VONK_UNCOMPRESSED; compression <= VONK_GZIP; compression++)
-        assert_int_equal(checksum_of_lone_part("local[1]", compression), checksum_of_lone_part("local[3]", compression));
+        assert_int_equal(checksum_of_lone_part("local[1]", compression),
+                         checksum_of_lone_part("local[3]", compression));
 }
 
 int main(void) {
