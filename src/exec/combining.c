@@ -3,13 +3,6 @@
 #include "record/codec.h"
 #include "record/move.h"
 
-#define COUNT_4(n) (n), (n) + 1, (n) + 2, (n) + 3
-#define COUNT_16(n) COUNT_4(n), COUNT_4((n) + 4), COUNT_4((n) + 8), COUNT_4((n) + 12)
-#define COUNT_64(n) COUNT_16(n), COUNT_16((n) + 16), COUNT_16((n) + 32), COUNT_16((n) + 48)
-#define COUNT_256(n) COUNT_64(n), COUNT_64((n) + 64), COUNT_64((n) + 128), COUNT_64((n) + 192)
-static const uint32_t in_turn[] = {COUNT_256(0), COUNT_256(256), COUNT_256(512), COUNT_256(768)};
-_Static_assert(VONK_LENGTH(in_turn) == VONK_BATCH_ROWS, "it picks a whole batch");
-
 void vonk_combining_init(vonk_combining *combining, vonk_op *op, const vonk_schema *key, const vonk_combiner *combiner,
                          const vonk_schema *input, bool merging) {
     vonk_arena empty = {.memory = op->task->memory};
@@ -40,27 +33,12 @@ static void fold(vonk_combining *self, vonk_batch values, const uint32_t *picks,
     vonk_op_call(self->op, self->add, &call, &self->scratch);
 }
 
-/* Folds in all values but those that started an accumulator. */
-static void fold_repeats(vonk_combining *self, vonk_batch values, const vonk_inserted *found, char *accumulators) {
-    if (!found->new_count) {
-        fold(self, values, in_turn, accumulators, found->ids);
-        return;
-    }
-    uint32_t picks[VONK_BATCH_ROWS], slots[VONK_BATCH_ROWS];
-    size_t first_new = self->table.count - found->new_count, next_new = first_new;
-    for (size_t i = 0; i < values.count; i++) {
-        picks[i + first_new - next_new] = (uint32_t)i;
-        slots[i + first_new - next_new] = found->ids[i];
-        next_new += found->ids[i] == next_new;
-    }
-    values.count -= found->new_count;
-    fold(self, values, picks, accumulators, slots);
-}
-
 /* Makes consecutive accumulators from their first values, picked as vonk_gather does. */
 static void start(vonk_combining *self, vonk_batch values, const uint32_t *picks, char *accumulators) {
     size_t step = self->table.row_bytes;
     if (self->zero.rows.len) {
+        uint32_t in_turn[VONK_BATCH_ROWS];
+        for (size_t i = 0; i < values.count; i++) in_turn[i] = (uint32_t)i;
         vonk_gather(accumulators, step, (vonk_batch){self->zero.rows.at, 0, values.count}, NULL, self->zero.rows.len);
         fold(self, values, picks ? picks : in_turn, accumulators, in_turn);
     } else if (self->create) {
@@ -113,7 +91,8 @@ bool vonk_combining_add(vonk_combining *self, vonk_batch batch) {
         if (result.new_count)
             start(self, (vonk_batch){values, part.step, result.new_count}, result.firsts,
                   accumulators + first_new * self->table.row_bytes);
-        fold_repeats(self, (vonk_batch){values, part.step, part.count}, &result, accumulators);
+        fold(self, (vonk_batch){values, part.step, part.count - result.new_count}, result.repeats, accumulators,
+             result.repeat_ids);
         if (self->accumulator->has_views) own_accumulators(self, accumulators, result.ids, part.count);
     }
     return !vonk_task_failed(self->op->task);

@@ -15,6 +15,7 @@
 enum { GROUP = 4 };
 /* A full group costs a mispredicted branch, so tables are sparse while they are small. */
 #define SPARSE_SLOTS (16 * VONK_KIB)
+#define CACHED_SLOTS (64 * VONK_KIB)
 
 vonk_table vonk_table_for(vonk_task *task, const vonk_schema *key, size_t row_bytes, bool owns_keys) {
     /* Inexact fingerprints are checked against the keys themselves. */
@@ -124,10 +125,10 @@ VONK_ALWAYS_INLINE uint64_t difference(const vonk_table *table, uint32_t entry, 
     return (known.low ^ print.low) | (known.high ^ print.high);
 }
 
-/* Tries each record's first candidate, and lists as open those that it does not fit. With `settles_empty`, an empty
- * slot fits, and means no id. Each dependent load is made for the whole batch before the next, with no branch, so that
- * the cache misses overlap. Returns how many are open. */
-VONK_ALWAYS_INLINE size_t glance(search *in, bool settles_empty, size_t words) {
+/* Tries each record's first candidate. Those that it fits are listed as repeats, and the others as open; with no
+ * `inserted`, an empty slot fits too, and means no id. Each dependent load is made for the whole batch before the next,
+ * with no branch, so that the cache misses overlap. Returns how many are open. */
+VONK_ALWAYS_INLINE size_t glance(search *in, vonk_inserted *inserted, size_t words) {
     const vonk_table table = *in->table; /* local copies, which the stores below cannot alias */
     const vonk_batch prints = in->prints;
     const uint32_t *slots = (const uint32_t *)table.slots.at, ids = id_bits(&table);
@@ -138,14 +139,19 @@ VONK_ALWAYS_INLINE size_t glance(search *in, bool settles_empty, size_t words) {
         __builtin_prefetch(table.prints.at + entries[i] * words * 8);
     }
     const uintptr_t row_ends = (uintptr_t)table.rows.at - 1; /* the caller will want them; there may be none */
+    for (size_t i = 0; table.slot_count > CACHED_SLOTS && i < prints.count; i++)
+        __builtin_prefetch((const char *)(row_ends + entries[i] * table.row_bytes));
     size_t count = 0;
     for (size_t i = 0; i < prints.count; i++) {
         uint32_t entry = entries[i];
         bool differs = difference(&table, entry, vonk_fingerprint_at(vonk_batch_row(&prints, i), words), words);
-        found[i] = (entry - 1) | -(uint32_t)differs;
-        __builtin_prefetch((const char *)(row_ends + entry * table.row_bytes));
+        uint32_t id = found[i] = (entry - 1) | -(uint32_t)differs;
+        if (inserted) {
+            inserted->repeats[i - count] = (uint32_t)i;
+            inserted->repeat_ids[i - count] = id;
+        }
         in->open[count] = (uint32_t)i;
-        count += settles_empty ? differs & (entry != 0) : differs | !entry;
+        count += inserted ? id == VONK_NOT_FOUND : differs & (entry != 0);
     }
     return count;
 }
@@ -166,11 +172,11 @@ static bool confirm(const search *in) {
 }
 
 /* Gives most records their ids, and returns how many are left open: all of them if two keys share a hash. */
-VONK_ALWAYS_INLINE size_t settle(search *in, bool settles_empty, vonk_key_form form) {
+VONK_ALWAYS_INLINE size_t settle(search *in, vonk_inserted *inserted, vonk_key_form form) {
     size_t words = vonk_fingerprint_words(form);
     find_places(in->table, in->prints, in->places, words);
     if (in->table->count) {
-        size_t open_count = glance(in, settles_empty, words);
+        size_t open_count = glance(in, inserted, words);
         if (form < VONK_KEY_STR || confirm(in)) return open_count;
     }
     for (size_t i = 0; i < in->prints.count; i++) in->open[i] = (uint32_t)i;
@@ -206,7 +212,9 @@ VONK_ALWAYS_INLINE void insert(search *in, vonk_inserted *result, vonk_key_form 
     const vonk_batch prints = in->prints;
     size_t words = vonk_fingerprint_words(form), next = table.count + 1, added = 0;
     uint64_t *known = (uint64_t *)table.prints.at;
-    for (size_t n = 0, open_count = settle(in, false, form); n < open_count; n++) {
+    /* All records of one key are settled or all are open, so the repeats stay in order for each key. */
+    size_t open_count = settle(in, result, form), repeats = prints.count - open_count;
+    for (size_t n = 0; n < open_count; n++) {
         size_t i = in->open[n];
         vonk_fingerprint print = vonk_fingerprint_at(vonk_batch_row(&prints, i), words);
         uint32_t *slot, entry = probe(in, &table, i, print, &slot, form);
@@ -216,6 +224,9 @@ VONK_ALWAYS_INLINE void insert(search *in, vonk_inserted *result, vonk_key_form 
             known[entry * words] = print.low;
             if (words == 2) known[entry * words + 1] = print.high;
             result->firsts[added++] = (uint32_t)i;
+        } else {
+            result->repeats[repeats] = (uint32_t)i;
+            result->repeat_ids[repeats++] = entry - 1;
         }
         result->ids[i] = entry - 1;
     }
@@ -223,7 +234,7 @@ VONK_ALWAYS_INLINE void insert(search *in, vonk_inserted *result, vonk_key_form 
 }
 
 VONK_ALWAYS_INLINE void find(search *in, vonk_key_form form) {
-    for (size_t n = 0, open_count = settle(in, true, form); n < open_count; n++) {
+    for (size_t n = 0, open_count = settle(in, NULL, form); n < open_count; n++) {
         uint32_t i = in->open[n], *slot;
         vonk_fingerprint print = vonk_fingerprint_at(vonk_batch_row(&in->prints, i), vonk_fingerprint_words(form));
         in->ids[i] = probe(in, in->table, i, print, &slot, form) - 1;

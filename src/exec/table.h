@@ -28,6 +28,8 @@ typedef struct {
     /* The records whose keys were new; those keys have the table's last ids. */
     size_t new_count;
     uint32_t firsts[VONK_BATCH_ROWS];
+    /* The others, with their ids; in order for each key. */
+    uint32_t repeats[VONK_BATCH_ROWS], repeat_ids[VONK_BATCH_ROWS];
 } vonk_inserted;
 
 vonk_table vonk_table_for(vonk_task *task, const vonk_schema *key, size_t row_bytes, bool owns_keys);

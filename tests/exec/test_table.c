@@ -68,6 +68,12 @@ static void check_batch(world *w, vonk_table *table, vonk_batch batch) {
         w->wrong += result.ids[i] != id || before[i] != (id < known ? id : VONK_NOT_FOUND) || id > known + added;
         if (id == known + added) w->wrong += result.firsts[added++] != i;
     }
+    uint32_t latest[RECORDS] = {0}; /* each key's last repeat, plus 1 */
+    for (size_t n = 0; n < batch.count - added; n++) {
+        uint32_t i = result.repeats[n], id = result.repeat_ids[n];
+        w->wrong += id != result.ids[i] || i < latest[id] || (id >= known && result.firsts[id - known] == i);
+        latest[id] = i + 1;
+    }
     w->wrong += added != result.new_count || table->count != known + added;
 }
 
