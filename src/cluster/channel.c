@@ -16,23 +16,22 @@ static vonk_channel *create(vonk_patience patience, vonk_error *err) {
     return channel;
 }
 
-static vonk_channel *secure(vonk_channel *channel, vonk_status opened, const vonk_tls_key *key, bool as_server,
-                            vonk_error *err) {
-    if (!opened && (!key || (channel->tls = vonk_tls_start(&channel->socket, key, as_server, err)))) return channel;
+vonk_channel *vonk_channel_connect(const char *address, const vonk_tls_key *key, vonk_patience patience,
+                                   vonk_error *err) {
+    vonk_channel *channel = create(patience, err);
+    if (channel && !vonk_socket_connect(&channel->socket, address, err) &&
+        (!key || (channel->tls = vonk_tls_start(&channel->socket, key, false, err))))
+        return channel;
     vonk_channel_close(channel);
     return NULL;
 }
 
-vonk_channel *vonk_channel_connect(const char *address, const vonk_tls_key *key, vonk_patience patience,
-                                   vonk_error *err) {
+vonk_channel *vonk_channel_adopt(int fd, vonk_patience patience, vonk_error *err) {
     vonk_channel *channel = create(patience, err);
-    return channel ? secure(channel, vonk_socket_connect(&channel->socket, address, err), key, false, err) : NULL;
-}
-
-vonk_channel *vonk_channel_adopt(int fd, const vonk_tls_key *key, vonk_patience patience, vonk_error *err) {
-    vonk_channel *channel = create(patience, err);
+    if (channel && !vonk_socket_adopt(&channel->socket, fd, err)) return channel;
     if (!channel) close(fd);
-    return channel ? secure(channel, vonk_socket_adopt(&channel->socket, fd, err), key, true, err) : NULL;
+    vonk_channel_close(channel);
+    return NULL;
 }
 
 void vonk_channel_close(vonk_channel *channel) {

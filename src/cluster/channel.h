@@ -15,8 +15,8 @@ typedef struct {
 /* `key` is NULL for a local address. Both give NULL, with `err` set, on failure. */
 vonk_channel *vonk_channel_connect(const char *address, const vonk_tls_key *key, vonk_patience patience,
                                    vonk_error *err);
-/* Takes over a descriptor from accept(). */
-vonk_channel *vonk_channel_adopt(int fd, const vonk_tls_key *key, vonk_patience patience, vonk_error *err);
+/* Takes over a descriptor from accept(). Starting TLS on it is left to the caller. */
+vonk_channel *vonk_channel_adopt(int fd, vonk_patience patience, vonk_error *err);
 /* Accepts NULL. */
 void vonk_channel_close(vonk_channel *channel);
 

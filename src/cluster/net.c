@@ -11,6 +11,9 @@
 #include "base/util.h"
 
 enum { MOST_SOCKETS = 8192 };
+/* ZeroMQ buffers a frame before it knows who sent it. Ours are parts of messages, or an offer with a part of a program.
+ */
+#define MOST_FRAME_BYTES (16 * VONK_MIB)
 
 struct vonk_net {
     void *context, *inbox, *handshakes;
@@ -47,6 +50,7 @@ static bool bind_tcp(vonk_net *net, const vonk_tcp *tcp, const vonk_endpoint *wh
     vonk_endpoint_print(where, digits);
     vonk_address bound = vonk_tcp_address(digits, tcp->port);
     if (!make_inbox(net) || !vonk_zmq_set(net->inbox, ZMQ_IPV6, where->any.sa_family == AF_INET6) ||
+        vonk_zmq.setsockopt(net->inbox, ZMQ_MAXMSGSIZE, &(int64_t){MOST_FRAME_BYTES}, sizeof(int64_t)) ||
         !vonk_curve_guard(&net->curve, &tcp->secret, net->context, net->inbox) ||
         vonk_zmq.bind(net->inbox, bound.text) ||
         vonk_zmq.getsockopt(net->inbox, ZMQ_LAST_ENDPOINT, bound.text, &(size_t){sizeof bound.text}))

@@ -32,12 +32,48 @@ static bool watch(vonk_server *server, int change, vonk_channel *channel) {
     return !epoll_ctl(server->epoll_fd, change, fd, &(struct epoll_event){EPOLLIN | EPOLLONESHOT, {.ptr = channel}});
 }
 
+static void hang_up(vonk_channel *channel) {
+    shutdown(channel->socket.fd, SHUT_RDWR); /* a child that a task has forked may hold it open too */
+    vonk_channel_close(channel);
+}
+
+typedef struct vonk_stranger {
+    int fd; /* -1 once it is off the list */
+    TAILQ_ENTRY(vonk_stranger) others;
+} stranger;
+
+static void strike_off(vonk_server *server, stranger *caller) {
+    TAILQ_REMOVE(&server->strangers, caller, others);
+    server->stranger_count--;
+    caller->fd = -1;
+}
+
+/* A handshake takes a thread, so callers that say nothing could otherwise take them all. */
+static vonk_status shake_hands(vonk_server *server, vonk_channel *channel, vonk_error *err) {
+    stranger caller = {.fd = channel->socket.fd};
+    pthread_mutex_lock(&server->lock);
+    TAILQ_INSERT_TAIL(&server->strangers, &caller, others);
+    if (++server->stranger_count > VONK_MOST_STRANGERS) {
+        shutdown(TAILQ_FIRST(&server->strangers)->fd, SHUT_RDWR);
+        strike_off(server, TAILQ_FIRST(&server->strangers));
+    }
+    pthread_mutex_unlock(&server->lock);
+    channel->tls = vonk_tls_start(&channel->socket, server->key, true, err);
+    pthread_mutex_lock(&server->lock);
+    if (caller.fd >= 0) strike_off(server, &caller);
+    pthread_mutex_unlock(&server->lock);
+    return channel->tls ? VONK_OK : err->status;
+}
+
 static vonk_channel *admit(vonk_server *server, vonk_error *err) {
     int fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
     /* Out of descriptors, it would be told of the same caller again at once. */
     if (fd < 0 && (errno == EMFILE || errno == ENFILE)) poll(NULL, 0, VONK_SLICE_MS);
     watch(server, EPOLL_CTL_MOD, NULL);
-    return fd < 0 ? NULL : vonk_channel_adopt(fd, server->key, server->patience, err);
+    vonk_channel *channel = fd < 0 ? NULL : vonk_channel_adopt(fd, server->patience, err);
+    if (!channel || !server->key || !shake_hands(server, channel, err)) return channel;
+    hang_up(channel);
+    return NULL;
 }
 
 static void attend(vonk_server *server, vonk_channel *known) {
@@ -48,8 +84,7 @@ static void attend(vonk_server *server, vonk_channel *known) {
         vonk_channel_rest(channel);
         if (watch(server, known ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, channel)) return;
     }
-    shutdown(channel->socket.fd, SHUT_RDWR); /* a child that a task has forked may hold it open too */
-    vonk_channel_close(channel);
+    hang_up(channel);
 }
 
 static vonk_status add_thread(vonk_server *server, vonk_error *err);
@@ -57,7 +92,6 @@ static vonk_status add_thread(vonk_server *server, vonk_error *err);
 static void *run(void *argument) {
     vonk_server *server = argument;
     vonk_error unheard;
-    if (server->key) vonk_tls_load(&unheard); /* while the first tasks run; a failure comes up again when it matters */
     do {
         struct epoll_event event;
         while (epoll_wait(server->epoll_fd, &event, 1, -1) < 1) continue;
@@ -81,6 +115,8 @@ static vonk_status add_thread(vonk_server *server, vonk_error *err) {
 }
 
 vonk_status vonk_server_start(vonk_server *server, vonk_error *err) {
+    pthread_mutex_init(&server->lock, NULL);
+    TAILQ_INIT(&server->strangers);
     if ((server->epoll_fd = epoll_create1(EPOLL_CLOEXEC)) < 0 || !watch(server, EPOLL_CTL_ADD, NULL))
         return vonk_error_errno(err, "listening for other executors");
     return add_thread(server, err);

@@ -3,7 +3,13 @@
 #ifndef VONK_CLUSTER_SERVER_H
 #define VONK_CLUSTER_SERVER_H
 
+#include <pthread.h>
+#include <sys/queue.h>
+
 #include "cluster/channel.h"
+
+/* Callers that have yet to prove that they have the key. With one more, the one that has had longest is cut off. */
+enum { VONK_MOST_STRANGERS = 256 };
 
 typedef struct {
     /* Set these before starting it. */
@@ -17,6 +23,9 @@ typedef struct {
     int listener, epoll_fd;
     atomic_int threads, idle;
     atomic_uint handovers; /* orders what the threads that take turns at a channel do to it */
+    pthread_mutex_t lock;
+    TAILQ_HEAD(, vonk_stranger) strangers;
+    int stranger_count;
 } vonk_server;
 
 /* Listens at a free port of `bind_host`, which others call `host`; or if those are NULL, on a local socket. */

@@ -59,8 +59,9 @@ static vonk_status note_version(const vonk_map_locations *locations, void *versi
 
 /* Only the first readers of a shuffle, which find no index, do their work under the driver's lock. */
 static vonk_status read_shuffle(const vonk_host *host, const vonk_task_spec *task, const vonk_shuffle *shuffle,
-                                int32_t partition, vonk_segments *out, vonk_fetch_failure *failure, vonk_error *err) {
-    (void)task;
+                                int32_t partition, vonk_segments *out, vonk_delivery **rest,
+                                vonk_fetch_failure *failure, vonk_error *err) {
+    (void)task, (void)rest;
     const vonk_backend_events *events = &VONK_CONTAINER(host, pool, host)->backend.events;
     uint64_t version = 0;
     bool found = false;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/library.h"
+#include "base/thread.h"
 
 static const char identity[] = "vonk-blocks-1";
 
@@ -16,7 +17,7 @@ static const char identity[] = "vonk-blocks-1";
     X(SSL_get_rbio) X(SSL_set_verify) X(SSL_connect) X(SSL_accept) X(SSL_session_reused) X(SSL_read_ex)              \
     X(SSL_write_ex) X(SSL_pending) X(SSL_free_buffers) X(BIO_meth_new) X(BIO_meth_set_read_ex)                       \
     X(BIO_meth_set_write_ex) X(BIO_meth_set_ctrl) X(BIO_new) X(BIO_set_data) X(BIO_get_data) X(ERR_get_error)        \
-    X(ERR_reason_error_string) X(ERR_clear_error)
+    X(ERR_reason_error_string) X(ERR_clear_error) X(OPENSSL_init_ssl)
 /* clang-format on */
 
 static struct {
@@ -80,7 +81,8 @@ static void load(void) {
     static const char *const names[] = {EACH_FUNCTION(NAME) NULL};
     if (vonk_library_load("libssl.so.3", names, &lib, "a cluster needs OpenSSL (Debian's libssl3)", &load_failure))
         return;
-    if (!(context = lib.SSL_CTX_new(lib.TLS_method())) ||
+    /* A server's threads may be using it while the process exits. */
+    if (!lib.OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, NULL) || !(context = lib.SSL_CTX_new(lib.TLS_method())) ||
         !lib.SSL_CTX_ctrl(context, SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_3_VERSION, NULL) ||
         !lib.SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256") || !lib.SSL_CTX_set_num_tickets(context, 0) ||
         !(over_socket = lib.BIO_meth_new(BIO_TYPE_SOURCE_SINK, "vonk"))) {
@@ -94,11 +96,16 @@ static void load(void) {
     lib.BIO_meth_set_ctrl(over_socket, control_socket);
 }
 
-vonk_status vonk_tls_load(vonk_error *err) {
+static void *load_once(void *unused) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
-    if (load_failure.status) *err = load_failure;
-    return load_failure.status;
+    return unused;
+}
+
+void vonk_tls_preload(void) {
+    pthread_t thread;
+    vonk_error unheard;
+    if (!vonk_thread_start(&thread, 0, load_once, NULL, &unheard)) pthread_detach(thread);
 }
 
 static vonk_status fail(const vonk_tls *tls, const char *doing, vonk_error *err) {
@@ -119,7 +126,8 @@ static vonk_status shake_hands(vonk_tls *tls, bool as_server, vonk_error *err) {
 }
 
 vonk_tls *vonk_tls_start(vonk_socket *socket, const vonk_tls_key *key, bool as_server, vonk_error *err) {
-    if (vonk_tls_load(err)) return NULL;
+    load_once(NULL);
+    if (load_failure.status) return *err = load_failure, NULL;
     vonk_tls *tls = malloc(sizeof *tls);
     if (!tls) return vonk_error_nomem(err), NULL;
     *tls = (vonk_tls){.socket = socket, .key = key};

@@ -8,8 +8,8 @@ typedef struct {
     unsigned char bytes[32];
 } vonk_tls_key;
 
-/* Opens libssl, which takes milliseconds, unless that has been done. */
-vonk_status vonk_tls_load(vonk_error *err);
+/* Setting up OpenSSL takes milliseconds, so this starts it on another thread. A failure shows in vonk_tls_start. */
+void vonk_tls_preload(void);
 
 typedef struct vonk_tls vonk_tls;
 /* Shakes hands. The socket and the key must outlive it. NULL, with `err` set, on failure. */

@@ -5,6 +5,7 @@
 
 /* Far above any real segment, and low enough that sums of sizes cannot overflow. */
 #define MOST_SEGMENT_BYTES ((uint64_t)1 << 38)
+enum { MOST_FAN_OUT = 1 << 20 };
 
 void vonk_pass_fetch_request(vonk_wire *wire, vonk_fetch_request *request, int32_t executor) {
     VONK_PASS(wire, request->cached, 1);
@@ -13,6 +14,10 @@ void vonk_pass_fetch_request(vonk_wire *wire, vonk_fetch_request *request, int32
     if (wire->in && !request->count) wire->in->failed = true;
     for (size_t i = 0; i < request->count; i++) VONK_PASS(wire, request->partitions[i], VONK_MAX_PARTITIONS);
     VONK_PASS_ANY(wire, request->version);
+    VONK_PASS(wire, request->fan_out, MOST_FAN_OUT);
+    VONK_PASS(wire, request->takes_outlines, 1);
+    VONK_PASS_ANY(wire, request->wave.from);
+    VONK_PASS_ANY(wire, request->wave.to);
     size_t count = vonk_pass_count(wire, request->outputs.len);
     for (size_t i = 0; i < count && !vonk_wire_failed(wire); i++) {
         uint64_t task_id = vonk_pass_number(wire, wire->out ? (uint64_t)request->outputs.at[i].task_id : 0, INT64_MAX);
@@ -32,10 +37,10 @@ static vonk_status send_spilled(vonk_channel *channel, const vonk_segment *segme
     return VONK_OK;
 }
 
-vonk_status vonk_send_segments(vonk_channel *channel, size_t partitions, const vonk_segments *segments,
-                               vonk_error *err) {
+vonk_status vonk_send_segments(vonk_channel *channel, vonk_fetch_answer answer, size_t partitions,
+                               const vonk_segments *segments, vonk_error *err) {
     vonk_wire_out table = {0};
-    vonk_wire_put_u64(&table, VONK_FETCHED_SEGMENTS);
+    vonk_wire_put_u64(&table, answer);
     vonk_wire_put_u64(&table, partitions);
     vonk_wire_put_u64(&table, segments->len);
     for (size_t i = 0; i < segments->len; i++) {

@@ -6,8 +6,11 @@
 
 #include "cluster/channel.h"
 #include "cluster/locations.h"
+#include "exec/delivery.h"
 
 enum { VONK_MOST_PARTITIONS_AT_ONCE = 128 };
+/* From one holder. With less than two of these, it sends no outlines. */
+enum { VONK_LEAST_WAVE_BYTES = 512 << 10 };
 
 typedef struct {
     bool cached; /* `id` is a node's and not a shuffle's */
@@ -18,20 +21,24 @@ typedef struct {
     /* Of a shuffle. The list is left empty for an executor that should have this version of it already. */
     uint64_t version;
     vonk_output_list outputs;
+    size_t fan_out;
+    bool takes_outlines;
+    vonk_wave wave; /* unless it is empty, only its slices are wanted, each as a segment */
 } vonk_fetch_request;
 /* A reader must free `outputs`, which it gets with `executor` filled in. */
 void vonk_pass_fetch_request(vonk_wire *wire, vonk_fetch_request *request, int32_t executor);
 
 typedef enum {
     VONK_FETCHED_SEGMENTS,   /* how many partitions, and a table of their segments; the bytes follow the frame */
+    VONK_FETCHED_OUTLINES,   /* the same, with outlines of the first partition's segments */
     VONK_FETCHED_NEEDS_LIST, /* nothing */
     VONK_FETCHED_REFUSAL,    /* an error, and the index in `outputs` of the one at fault */
 } vonk_fetch_answer;
 
-/* The whole of an answer of VONK_FETCHED_SEGMENTS. Blocks that are in memory are sent from where they lie. At both
+/* The whole of an answer with segments or outlines. Blocks that are in memory are sent from where they lie. At both
  * ends, a segment's `partition` is that partition's place in the request. */
-vonk_status vonk_send_segments(vonk_channel *channel, size_t partitions, const vonk_segments *segments,
-                               vonk_error *err);
+vonk_status vonk_send_segments(vonk_channel *channel, vonk_fetch_answer answer, size_t partitions,
+                               const vonk_segments *segments, vonk_error *err);
 
 /* Set the first three fields, and free it whatever the outcome. */
 typedef struct {

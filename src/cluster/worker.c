@@ -201,6 +201,7 @@ static vonk_status join(vonk_worker *worker, vonk_error *err) {
         vonk_link_open(&worker->driver, worker->net, invitation.address, err) ||
         vonk_server_open(&worker->server, ticket ? ticket->tcp.bind_host : NULL, ticket ? ticket->tcp.host : NULL, err))
         return err->status;
+    if (ticket) vonk_tls_preload(); /* while it waits for the welcome */
     worker->terms.id = invitation.id;
     char host[256] = "";
     gethostname(host, sizeof host - 1);

@@ -69,7 +69,7 @@ typedef struct {
     uint32_t call; /* the only one whose reply it wants */
     vonk_message *reply;
     VONK_VEC(vonk_advance) advances;
-    pthread_cond_t stirred; /* by that, a kill, a lost peer or its stage's places */
+    pthread_cond_t stirred; /* by that, a kill, a lost peer, a wave or its stage's places; several threads may wait */
 } vonk_worker_task;
 
 static inline vonk_worker_task *vonk_worker_task_of(const vonk_task_spec *spec) { return (vonk_worker_task *)spec; }
@@ -115,10 +115,11 @@ void vonk_forget_reply(const vonk_worker *worker, uint64_t key);
 
 /* worker_peers.c. A borrowed channel is returned between two requests, or else closed. NULL, with `err` set, on
  * failure. */
-vonk_channel *vonk_borrow_channel(vonk_worker_task *task, const vonk_holder *holder, vonk_error *err);
+vonk_channel *vonk_borrow_channel(vonk_worker *worker, const vonk_holder *holder, const atomic_bool *given_up,
+                                  vonk_error *err);
 void vonk_return_channel(vonk_worker *worker, int32_t id, vonk_channel *channel);
-/* Waits before another try at a peer. False if it is lost, or the task killed. */
-bool vonk_await_retry(vonk_worker_task *task, int32_t id);
+/* Waits before another try at a peer. False if it is lost, or the fetch given up. */
+bool vonk_await_retry(vonk_worker_task *task, int32_t id, const atomic_bool *given_up);
 vonk_worker_handler vonk_on_peer_lost;
 
 /* worker_ahead.c */
@@ -138,8 +139,8 @@ vonk_locations *vonk_worker_locate(vonk_worker_task *task, int64_t shuffle_id, v
 
 /* worker_fetch.c */
 vonk_status vonk_worker_read_shuffle(const vonk_host *host, const vonk_task_spec *spec, const vonk_shuffle *shuffle,
-                                     int32_t partition, vonk_segments *out, vonk_fetch_failure *failure,
-                                     vonk_error *err);
+                                     int32_t partition, vonk_segments *out, vonk_delivery **rest,
+                                     vonk_fetch_failure *failure, vonk_error *err);
 vonk_status vonk_worker_fetch_cached(const vonk_host *host, const vonk_task_spec *spec, const vonk_node *node,
                                      int32_t partition, vonk_segments *out, bool *found, vonk_error *err);
 

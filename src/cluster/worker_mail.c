@@ -39,7 +39,7 @@ vonk_status vonk_on_reply(vonk_worker *worker, vonk_message *message, vonk_error
     vonk_worker_task *task = vonk_idmap_get(&worker->tasks, (uint64_t)message->head.task_id);
     bool wanted = task && task->call == message->head.call && !task->reply;
     bool delivered = wanted && (task->reply = vonk_message_keep(message));
-    if (delivered) pthread_cond_signal(&task->stirred);
+    if (delivered) pthread_cond_broadcast(&task->stirred);
     pthread_mutex_unlock(&worker->lock);
     return wanted == delivered ? VONK_OK : vonk_error_nomem(err);
 }

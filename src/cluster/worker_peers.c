@@ -16,14 +16,14 @@ static peer_state *peer_named(vonk_worker *worker, int32_t id) {
     return NULL;
 }
 
-vonk_channel *vonk_borrow_channel(vonk_worker_task *task, const vonk_holder *holder, vonk_error *err) {
-    vonk_worker *worker = task->worker;
+vonk_channel *vonk_borrow_channel(vonk_worker *worker, const vonk_holder *holder, const atomic_bool *given_up,
+                                  vonk_error *err) {
     pthread_mutex_lock(&worker->lock);
     peer_state *peer = peer_named(worker, holder->executor);
     vonk_channel *channel = peer && peer->idle.len ? peer->idle.at[--peer->idle.len] : NULL;
     pthread_mutex_unlock(&worker->lock);
     if (!peer) return vonk_error_nomem(err), NULL;
-    vonk_patience patience = {worker->server.patience.silence_ms, &task->launch.killed, &peer->lost};
+    vonk_patience patience = {worker->server.patience.silence_ms, given_up, &peer->lost};
     if (channel) return channel->socket.patience = patience, channel;
     if (vonk_patience_check(&patience, &(int64_t){-VONK_SLICE_MS}, err)) return NULL;
     return vonk_channel_connect(holder->address, worker->server.key, patience, err);
@@ -43,16 +43,15 @@ static void close_idle(peer_state *peer) {
     vonk_vec_free(&peer->idle);
 }
 
-bool vonk_await_retry(vonk_worker_task *task, int32_t id) {
+bool vonk_await_retry(vonk_worker_task *task, int32_t id, const atomic_bool *given_up) {
     vonk_worker *worker = task->worker;
     int64_t deadline_ms = vonk_now_ms() + worker->terms.fetch_retry_wait_ms;
     pthread_mutex_lock(&worker->lock);
     peer_state *peer = peer_named(worker, id);
     if (peer) close_idle(peer); /* what broke one may have broken them all */
-    while (peer && !peer->lost && !task->launch.killed && vonk_wait_until(&task->stirred, &worker->lock, deadline_ms))
-        continue;
+    while (peer && !peer->lost && !*given_up && vonk_wait_until(&task->stirred, &worker->lock, deadline_ms)) continue;
     pthread_mutex_unlock(&worker->lock);
-    return peer && !peer->lost && !task->launch.killed;
+    return peer && !peer->lost && !*given_up;
 }
 
 vonk_status vonk_on_peer_lost(vonk_worker *worker, vonk_message *message, vonk_error *err) {

@@ -69,6 +69,16 @@ static vonk_fetch_answer gather_shuffle(vonk_worker *worker, vonk_fetch_request 
     return answer;
 }
 
+/* A large partition comes alone, so if the segments are large they are all the first one's. */
+static vonk_fetch_answer cut_down(const vonk_fetch_request *request, vonk_segments *segments, vonk_error *err) {
+    const vonk_wave *wave = request->wave.to ? &request->wave : NULL;
+    size_t bytes = 0;
+    for (size_t i = 0; i < segments->len; i++) bytes += segments->at[i].bytes;
+    if (!wave && (!request->takes_outlines || bytes / 2 < VONK_LEAST_WAVE_BYTES)) return VONK_FETCHED_SEGMENTS;
+    if (vonk_cut_segments(segments, request->fan_out, wave, err)) return VONK_FETCHED_REFUSAL;
+    return wave ? VONK_FETCHED_SEGMENTS : VONK_FETCHED_OUTLINES;
+}
+
 static vonk_fetch_answer gather_cached(vonk_worker *worker, const vonk_fetch_request *request, vonk_segments *segments,
                                        vonk_error *err) {
     bool found = false;
@@ -84,14 +94,16 @@ static vonk_status send_answer(vonk_worker *worker, vonk_fetch_request *request,
     int32_t at_fault = 0;
     vonk_fetch_answer answer = request->cached ? gather_cached(worker, request, &segments, err)
                                                : gather_shuffle(worker, request, &segments, &at_fault, err);
+    if (answer == VONK_FETCHED_SEGMENTS) answer = cut_down(request, &segments, err);
+    bool has_segments = answer == VONK_FETCHED_SEGMENTS || answer == VONK_FETCHED_OUTLINES;
     vonk_wire_out frame = {0};
-    if (answer != VONK_FETCHED_SEGMENTS) vonk_wire_put_u64(&frame, answer);
+    if (!has_segments) vonk_wire_put_u64(&frame, answer);
     if (answer == VONK_FETCHED_REFUSAL) {
         vonk_pass_error(&(vonk_wire){.out = &frame}, err);
         vonk_wire_put_u64(&frame, (uint64_t)at_fault);
     }
-    vonk_status status = answer == VONK_FETCHED_SEGMENTS ? vonk_send_segments(channel, request->count, &segments, err)
-                                                         : vonk_channel_write_frame(channel, &frame, err);
+    vonk_status status = has_segments ? vonk_send_segments(channel, answer, request->count, &segments, err)
+                                      : vonk_channel_write_frame(channel, &frame, err);
     vonk_segments_free(&segments);
     /* The reader sees only that the connection was closed. */
     if (status && status != VONK_EFETCH)

@@ -7,7 +7,7 @@
 void vonk_stir_tasks(vonk_worker *worker) {
     for (size_t i = 0; i < worker->tasks.capacity; i++) {
         vonk_worker_task *task = worker->tasks.slots[i].value;
-        if (task) pthread_cond_signal(&task->stirred);
+        if (task) pthread_cond_broadcast(&task->stirred);
     }
 }
 
@@ -91,7 +91,7 @@ vonk_status vonk_on_kill(vonk_worker *worker, vonk_message *message, vonk_error 
     vonk_worker_task *task = vonk_idmap_get(&worker->tasks, (uint64_t)message->head.task_id);
     if (task) {
         worker->slots->class->kill(worker->slots, &task->launch, interrupt);
-        pthread_cond_signal(&task->stirred);
+        pthread_cond_broadcast(&task->stirred);
         if (worker->config.on_kill) worker->config.on_kill(worker->config.owner, message->head.task_id, interrupt);
     }
     pthread_mutex_unlock(&worker->lock);

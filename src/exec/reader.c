@@ -21,7 +21,9 @@ typedef struct {
 bool vonk_read_slices(vonk_task *task, const vonk_slice *slices, size_t count, char *out) {
     if (!vonk_task_alive(task)) return false;
     for (size_t i = 0; i < count; out += slices[i++].entry.bytes) {
-        if (i + VONK_BLOCKS_AHEAD < count) vonk_block_prefetch(slices[i + VONK_BLOCKS_AHEAD].block);
+        const vonk_block *later = i + VONK_BLOCKS_AHEAD < count ? slices[i + VONK_BLOCKS_AHEAD].block : NULL;
+        if (later) vonk_block_prefetch(later);
+        if (!slices[i].block && !vonk_await_slice(task, &slices[i])) return false;
         if (vonk_block_read(slices[i].block, slices[i].offset, slices[i].entry.bytes, out, task->error)) return false;
     }
     return true;
@@ -50,6 +52,7 @@ static bool refill(reader *self) {
             bytes += slices[count++].entry.bytes;
     self->rest.slices += count;
     self->rest.count -= count;
+    if (!vonk_await_slice(self->op.task, slices)) return false;
     if (count == 1 && read_in_place(self, slices)) return true;
     if (!vonk_task_reserve(self->op.task, &self->bytes, bytes)) return false;
     self->pending = (vonk_str){self->bytes.at, bytes};

@@ -1,22 +1,39 @@
 #include "exec/stash.h"
 
-static bool damaged(vonk_task *task) {
-    return vonk_task_fail(task, VONK_ECORRUPT, "a shuffle block's index is damaged");
+#include "exec/delivery.h"
+
+vonk_status vonk_read_entries(const vonk_segment *segment, size_t fan_out, vonk_segment_entry *entries, size_t *count,
+                              vonk_error *err) {
+    size_t room = vonk_min(segment->bytes / sizeof *entries, fan_out), found = 0;
+    if (vonk_block_read(segment->block, segment->offset, room * sizeof *entries, entries, err)) return err->status;
+    for (size_t left = segment->bytes, here; left >= 8; left -= sizeof *entries + here, found++) {
+        here = found == room || segment->partition == VONK_OUTLINE ? 0 : entries[found].bytes;
+        if (found == room || left < sizeof *entries || here > left - sizeof *entries || entries[found].sub >= fan_out ||
+            entries[found].rows > entries[found].bytes)
+            return vonk_error_set(err, VONK_ECORRUPT, "a shuffle block's index is damaged");
+    }
+    *count = found;
+    return VONK_OK;
 }
 
-/* Appends the segment's slices to `slices`. `entries` has room for the fan-out. */
-static bool read_header(vonk_task *task, const vonk_segment *segment, size_t fan_out, vonk_segment_entry *entries,
-                        vonk_buffer *slices) {
-    size_t room = vonk_min(segment->bytes / sizeof *entries, fan_out), count = 0, left = segment->bytes;
-    if (vonk_block_read(segment->block, segment->offset, room * sizeof *entries, entries, task->error)) return false;
-    for (; left >= 8; left -= sizeof *entries + entries[count++].bytes)
-        if (count == room || left < sizeof *entries || entries[count].bytes > left - sizeof *entries ||
-            entries[count].sub >= fan_out || entries[count].rows > entries[count].bytes)
-            return damaged(task);
-    if (!vonk_task_reserve(task, slices, slices->len + count * sizeof(vonk_slice))) return false;
-    for (size_t i = 0, offset = segment->offset + count * sizeof *entries; i < count; offset += entries[i++].bytes) {
-        *(vonk_slice *)(slices->at + slices->len) = (vonk_slice){segment->block, offset, entries[i]};
+/* Appends the slices of the segment at `place` to `slices`. */
+static bool read_header(vonk_task *task, const vonk_stash *stash, size_t place, size_t fan_out,
+                        vonk_segment_entry *entries, vonk_buffer *slices) {
+    const vonk_segment *segment = &stash->segments.at[place];
+    bool is_outline = segment->partition == VONK_OUTLINE;
+    size_t count = 0;
+    if (vonk_read_entries(segment, fan_out, entries, &count, task->error) ||
+        !vonk_task_reserve(task, slices, slices->len + count * sizeof(vonk_slice)))
+        return false;
+    size_t start = segment->offset + count * sizeof *entries, offset = start;
+    for (size_t i = 0; i < count; offset += entries[i++].bytes) {
+        *(vonk_slice *)(slices->at + slices->len) =
+            is_outline ? (vonk_slice){NULL, {place}, entries[i]} : (vonk_slice){segment->block, {offset}, entries[i]};
         slices->len += sizeof(vonk_slice);
+    }
+    if (is_outline) {
+        task->report->shuffle_read_bytes += vonk_round_up(offset - start, 8);
+        task->report->remote.bytes += vonk_round_up(offset - start, 8);
     }
     return true;
 }
@@ -47,7 +64,7 @@ bool vonk_stash_index(vonk_task *task, vonk_stash *stash, const vonk_schema *sch
                            vonk_task_reserve(task, &unordered, count * sizeof(vonk_slice)));
     for (size_t i = 0; done && i < count; i++) {
         vonk_segments_look_ahead(&stash->segments, i);
-        done = read_header(task, &stash->segments.at[i], fan_out, (vonk_segment_entry *)room.at, &unordered);
+        done = read_header(task, stash, i, fan_out, (vonk_segment_entry *)room.at, &unordered);
     }
     if (done && unordered.len && (done = vonk_task_reserve(task, &stash->slices, unordered.len)))
         order_by_sub(&unordered, (size_t *)room.at, fan_out, &stash->slices);
@@ -61,7 +78,8 @@ bool vonk_stash_index_cached(vonk_task *task, vonk_stash *stash, const vonk_sche
     if (!vonk_task_reserve(task, &stash->slices, stash->segments.len * sizeof(vonk_slice))) return false;
     for (size_t i = 0; i < stash->segments.len; i++) {
         const vonk_segment *segment = &stash->segments.at[i];
-        ((vonk_slice *)stash->slices.at)[i] = (vonk_slice){segment->block, segment->offset, {.bytes = segment->bytes}};
+        ((vonk_slice *)stash->slices.at)[i] =
+            (vonk_slice){segment->block, {segment->offset}, {.bytes = segment->bytes}};
     }
     stash->slices.len = stash->segments.len * sizeof(vonk_slice);
     offer_all(stash, schema);
@@ -71,10 +89,12 @@ bool vonk_stash_index_cached(vonk_task *task, vonk_stash *stash, const vonk_sche
 bool vonk_stash_fetch(vonk_op *op, const vonk_dep *dep, vonk_stash *stash) {
     vonk_task *task = op->task;
     int32_t partition = vonk_dep_partitions(op->node, dep, op->partition).first;
+    vonk_delivery *rest = NULL;
     if (!vonk_task_alive(task) || task->host->read_shuffle(task->host, task->spec, dep->shuffle, partition,
-                                                           &stash->segments, &task->report->fetch, task->error))
+                                                           &stash->segments, &rest, &task->report->fetch, task->error))
         return false;
-    if (!vonk_stash_index(task, stash, dep->shuffle->schema, (size_t)dep->shuffle->fan_out)) return false;
+    bool indexed = vonk_stash_index(task, stash, dep->shuffle->schema, (size_t)dep->shuffle->fan_out);
+    if (rest ? !vonk_stash_expect(task, stash, rest) : !indexed) return false;
     for (size_t i = 0; i < stash->segments.len; i++) task->report->shuffle_read_bytes += stash->segments.at[i].bytes;
     task->report->shuffle_read_segments += stash->segments.len;
     return true;
@@ -88,6 +108,8 @@ void vonk_count_remote_read(const vonk_segments *segments, int64_t wait_ms) {
 }
 
 void vonk_stash_free(vonk_stash *stash) {
+    vonk_awaited_free(stash->awaited);
+    stash->awaited = NULL;
     vonk_segments_free(&stash->segments);
     vonk_buffer_free(&stash->slices);
     stash->rest = (vonk_piece){0};

@@ -12,10 +12,19 @@ typedef struct {
     uint64_t bytes;
 } vonk_segment_entry;
 
+/* Of a segment or its outline. `entries` has room for the fan-out. */
+vonk_status vonk_read_entries(const vonk_segment *segment, size_t fan_out, vonk_segment_entry *entries, size_t *count,
+                              vonk_error *err);
+
+typedef struct vonk_awaited vonk_awaited;
+
 /* Whole records, one after the other. */
 typedef struct {
-    vonk_block *block;
-    size_t offset;
+    vonk_block *block; /* NULL until they have arrived */
+    union {
+        size_t offset;
+        vonk_awaited *awaited; /* until then */
+    };
     vonk_segment_entry entry;
 } vonk_slice;
 
@@ -28,8 +37,9 @@ typedef struct {
 
 typedef struct {
     vonk_segments segments;
-    vonk_buffer slices; /* by sub-partition, and within one in the order of the segments */
-    vonk_piece rest;    /* what has not been taken yet */
+    vonk_buffer slices;    /* by sub-partition, and within one in the order of the segments */
+    vonk_piece rest;       /* what has not been taken yet */
+    vonk_awaited *awaited; /* NULL unless some segments are outlines */
 } vonk_stash;
 
 /* Each fills in `rest` from the segments that are there. */
@@ -38,6 +48,12 @@ bool vonk_stash_index_cached(vonk_task *task, vonk_stash *stash, const vonk_sche
 /* Fetches and indexes the reduce partition that op's partition reads through a shuffle dependency. */
 bool vonk_stash_fetch(vonk_op *op, const vonk_dep *dep, vonk_stash *stash);
 void vonk_stash_free(vonk_stash *stash);
+
+/* delivery.c. Sends for the slices that have no block, whose `offset` must be their outline's place among the segments.
+ * It takes over the delivery, even when it fails or the task has. */
+bool vonk_stash_expect(vonk_task *task, vonk_stash *stash, vonk_delivery *delivery);
+bool vonk_await_slice(vonk_task *task, const vonk_slice *slice);
+void vonk_awaited_free(vonk_awaited *awaited); /* accepts NULL */
 
 /* Streams a piece, which must outlive the operator. */
 vonk_op *vonk_open_piece(vonk_task *task, vonk_piece piece, int32_t partition);

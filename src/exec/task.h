@@ -14,6 +14,7 @@ typedef struct {
 } vonk_fetch_failure;
 
 typedef struct vonk_task_spec vonk_task_spec;
+typedef struct vonk_delivery vonk_delivery;
 
 /* What an executor lends its tasks. The callbacks are called on the task's thread, and may block. */
 typedef struct vonk_host {
@@ -23,9 +24,11 @@ typedef struct vonk_host {
     bool checksums;                  /* of map outputs; needed only where one can be lost */
     const atomic_size_t *idle_slots; /* may be NULL */
 
-    /* Appends the segments of one reduce partition, in map order. On VONK_EFETCH it fills in `failure`. */
+    /* Appends the segments of one reduce partition, in map order. If some are only outlines (see delivery.h), it sets
+     * *rest. On VONK_EFETCH it fills in `failure`. */
     vonk_status (*read_shuffle)(const struct vonk_host *host, const vonk_task_spec *task, const vonk_shuffle *shuffle,
-                                int32_t partition, vonk_segments *out, vonk_fetch_failure *failure, vonk_error *err);
+                                int32_t partition, vonk_segments *out, vonk_delivery **rest,
+                                vonk_fetch_failure *failure, vonk_error *err);
     /* May be NULL. Asks other executors for a cached partition that this store lacks. */
     vonk_status (*fetch_cached)(const struct vonk_host *host, const vonk_task_spec *task, const vonk_node *node,
                                 int32_t partition, vonk_segments *out, bool *found, vonk_error *err);

@@ -1,5 +1,6 @@
 /* Channels and their server, within one process, over a local socket and over TLS on loopback. */
 #include <pthread.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/util.h"
@@ -32,7 +33,7 @@ static int start_servers(void **state) {
     vonk_error error;
     for (size_t i = 0; i < MOST_BYTES; i++) pattern[i] = (char)(i % (MOST_BYTES / 2) % 251);
     local.answer = secure.answer = answer;
-    local.patience = secure.patience = patient;
+    local.patience = secure.patience = (vonk_patience){.silence_ms = INT64_MAX};
     return vonk_server_open(&local, NULL, NULL, &error) || vonk_server_start(&local, &error) ||
            vonk_server_open(&secure, "127.0.0.1", "127.0.0.1", &error) || vonk_server_start(&secure, &error);
 }
@@ -49,7 +50,7 @@ static void *read_much(void *argument) {
     char *got = malloc(MOST_BYTES);
     bool right = channel && got;
     for (uint64_t i = 0, random = 1; right && i < REQUESTS; i++) {
-        size_t len = vonk_random(&random) % MOST_BYTES >> i % 4 * 5, first = len / 3;
+        size_t len = 1 + (vonk_random(&random) % MOST_BYTES >> i % 4 * 5), first = len / 3;
         right = ask(channel, len, &error) && !vonk_channel_read(channel, got, first, &error) &&
                 !vonk_channel_read(channel, got + first, len - first, &error) && !memcmp(got, pattern, len);
         vonk_channel_rest(channel);
@@ -64,7 +65,7 @@ static void readers_get_their_bytes_while_another_reads_nothing(void **state) {
     for (vonk_server *server = &local; server; server = server == &local ? &secure : NULL) {
         vonk_error error;
         vonk_channel *stalled = vonk_channel_connect(server->address.text, server->key, patient, &error);
-        assert_true(stalled && ask(stalled, VONK_GIB, &error));
+        assert_true(stalled && ask(stalled, VONK_GIB, &error) && !vonk_channel_read(stalled, &(char){0}, 1, &error));
         pthread_t readers[READERS];
         for (int i = 0; i < READERS; i++) assert_int_equal(pthread_create(&readers[i], NULL, read_much, server), 0);
         for (int i = 0; i < READERS; i++) {
@@ -88,6 +89,21 @@ static void only_the_key_gets_an_answer(void **state) {
     assert_int_equal(vonk_channel_read(plain, got, sizeof got, &error), VONK_EFETCH);
     vonk_channel_close(plain);
     assert_int_equal(answered, before);
+}
+
+static void callers_that_say_nothing_keep_nobody_out(void **state) {
+    (void)state;
+    static vonk_channel *silent[1100]; /* more than the server has threads */
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){2 * VONK_LENGTH(silent), files.rlim_max})) skip();
+    vonk_error error;
+    for (size_t i = 0; i < VONK_LENGTH(silent); i++)
+        assert_non_null(silent[i] = vonk_channel_connect(secure.address.text, NULL, patient, &error));
+    assert_null(read_much(&secure));
+    assert_int_equal(vonk_channel_read(silent[0], &(char){0}, 1, &error), VONK_EFETCH);
+    assert_string_equal(error.message, "the connection was closed");
+    for (size_t i = 0; i < VONK_LENGTH(silent); i++) vonk_channel_close(silent[i]);
 }
 
 static void a_wait_ends_by_silence_a_kill_or_a_loss(void **state) {
@@ -118,6 +134,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(readers_get_their_bytes_while_another_reads_nothing),
         cmocka_unit_test(only_the_key_gets_an_answer),
+        cmocka_unit_test(callers_that_say_nothing_keep_nobody_out),
         cmocka_unit_test(a_wait_ends_by_silence_a_kill_or_a_loss),
     };
     return cmocka_run_group_tests(tests, start_servers, NULL);

@@ -265,7 +265,7 @@ static int open_pair(vonk_channel **channel) {
     int ends[2];
     vonk_error error;
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
-    assert_non_null(*channel = vonk_channel_adopt(ends[0], NULL, (vonk_patience){.silence_ms = 60000}, &error));
+    assert_non_null(*channel = vonk_channel_adopt(ends[0], (vonk_patience){.silence_ms = 60000}, &error));
     return ends[1];
 }
 
@@ -314,7 +314,7 @@ static void segments_survive_damage(void **state) {
             assert_true(vonk_segments_add(&segments, (vonk_segment){block, offset, segment_bytes[i], (int32_t)i, 7}));
         vonk_channel *channel = NULL;
         int far = open_pair(&channel);
-        assert_int_equal(vonk_send_segments(channel, 8, &segments, &error), VONK_OK);
+        assert_int_equal(vonk_send_segments(channel, VONK_FETCHED_SEGMENTS, 8, &segments, &error), VONK_OK);
         assert_int_equal(vonk_channel_flush(channel, &error), VONK_OK);
         char room[1000];
         vonk_wire_out sent = {0};

@@ -191,7 +191,7 @@ GREETED = """import socket, sys
 peer = socket.socket(socket.AF_UNIX)
 peer.connect("\\0" + sys.argv[1])
 try:
-    peer.send(bytes([6, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0, 0, 0])[: int(sys.argv[2])])
+    peer.send(bytes([10, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1] + [0] * 7)[: int(sys.argv[2])])
     print(len(peer.recv(1)))
 except ConnectionError:
     print(0)"""
@@ -208,7 +208,7 @@ def test_sockets_are_local_and_private(tmp_path):
             assert len(names) == (1 if pid == driver.pid else 2)
             for name in names:
                 assert name.startswith(f"@vonk-{pid}-")
-                knock = [sys.executable, "-c", GREETED, name[1:], "14" if name.endswith("-blocks") else "0"]
+                knock = [sys.executable, "-c", GREETED, name[1:], "18" if name.endswith("-blocks") else "0"]
                 assert run(knock).stdout == "1\n"
                 if os.geteuid() == 0:
                     assert run(knock, user=65534, cwd="/").stdout == "0\n"

@@ -77,6 +77,19 @@ def test_only_the_right_key_gets_in_and_it_shows_nowhere(tmp_path):
     assert not any(key in text for text in (*seen, log.read_bytes(), *(end[2].encode() for end in ends)))
 
 
+def test_a_caller_without_the_key_gets_no_room_for_a_huge_frame(tmp_path):
+    greeting = (b"\xff" + bytes(8) + b"\x7f\x03\x00CURVE").ljust(64, b"\0")
+    long_command = b"\x06" + (2**30).to_bytes(8, "big")
+    with started([*listening(tmp_path), MISHAPS, "held", tmp_path]) as driver:
+        host, port = invitation(driver)[1].split(":")
+        # Sooner than ZeroMQ's own patience with a handshake, which is 30 s.
+        with socket.create_connection((host, int(port)), timeout=20) as caller, suppress(ConnectionResetError):
+            caller.sendall(greeting + long_command)
+            while caller.recv(1000):
+                pass
+        assert driver.poll() is None
+
+
 def test_a_join_has_the_bytes_of_threads(tmp_path):
     conf = {"spark.default.parallelism": 6}
     wanted = check("join", random_texts("join", 20000), tmp_path, "local[2]", conf)
