@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/queue.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -48,7 +49,13 @@ struct vonk_event_log {
     uint64_t written_bytes;
     bool broken;
     _Atomic uint64_t demands_met;
+
+    LIST_ENTRY(vonk_event_log) among_open;
+    _Atomic pid_t owner; /* the process that has the thread */
 };
+
+static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, vonk_event_log) open_logs;
 
 static void give_up(vonk_event_log *log, int cause) {
     vonk_error error;
@@ -82,6 +89,24 @@ static void write_notes(vonk_event_log *log) {
     tape.len = 0;
     log->taken = tape;
     log->demands_met = demands;
+}
+
+/* A signal handler may have called exit on the thread that holds it, or a fork have left it locked. */
+static bool lock_soon(pthread_mutex_t *lock) {
+    int64_t deadline_ms = vonk_wall_clock_ms() + LONGEST_WAIT_MS;
+    return !pthread_mutex_timedlock(lock, &(struct timespec){deadline_ms / 1000, deadline_ms % 1000 * 1000000});
+}
+
+/* For a program that exits without stopping its context. */
+__attribute__((destructor)) static void write_at_exit(void) {
+    if (!lock_soon(&open_lock)) return;
+    vonk_event_log *log;
+    LIST_FOREACH (log, &open_logs, among_open) {
+        if (log->owner != getpid() || !lock_soon(&log->writing)) continue;
+        if (log->fd >= 0 && lock_soon(&log->lock) && !pthread_mutex_unlock(&log->lock)) write_notes(log);
+        pthread_mutex_unlock(&log->writing);
+    }
+    pthread_mutex_unlock(&open_lock);
 }
 
 static void *write_in_bulk(void *argument) {
@@ -122,6 +147,7 @@ static size_t begin_notes(vonk_event_log *log, bool needs_thread) {
     pthread_mutex_lock(&log->lock);
     if (needs_thread && !log->has_thread) {
         vonk_error ignored;
+        log->owner = getpid();
         log->has_thread = !vonk_thread_start(&log->thread, 0, write_in_bulk, log, &ignored);
     }
     return log->notes.tape.len;
@@ -194,6 +220,9 @@ static void publish(vonk_event_log *log) {
 }
 
 static void free_log(vonk_event_log *log) {
+    pthread_mutex_lock(&open_lock);
+    LIST_REMOVE(log, among_open);
+    pthread_mutex_unlock(&open_lock);
     if (log->fd >= 0) close(log->fd);
     free(log->path);
     free(log->notes.tape.at);
@@ -215,6 +244,9 @@ vonk_event_log *vonk_event_log_open(const vonk_ctx *ctx, vonk_error *err) {
                             .notes = {.epoch_ms = vonk_wall_clock_ms() - vonk_now_ms(), .local = !vonk_has_fleet(ctx)},
                             .writing = PTHREAD_MUTEX_INITIALIZER,
                             .fd = -1};
+    pthread_mutex_lock(&open_lock);
+    LIST_INSERT_HEAD(&open_logs, log, among_open);
+    pthread_mutex_unlock(&open_lock);
     if (!create_file(log, ctx->app_id, err)) {
         vonk_note_application_start(&log->notes, &ctx->settings, ctx->app_id);
         write_notes(log);

@@ -161,6 +161,24 @@ static void a_program_may_fork_before_its_first_action(void **state) {
     remove_temp_dir(dir);
 }
 
+static void a_program_that_exits_without_stopping_loses_no_event(void **state) {
+    (void)state;
+    enum { JOBS = 300 };
+    char *dir = make_temp_dir(), path[4096];
+    vonk_ctx *ctx = OPEN("spark.eventLog.enabled", "true", "spark.eventLog.dir", dir);
+    (void)snprintf(path, sizeof path, "%s/%s.inprogress", dir, vonk_get_setting(ctx, "spark.app.id"));
+    (void)fflush(NULL);
+    if (!fork()) {
+        vonk_rdd *few = numbers(ctx, 4, 1);
+        for (int job = 0; job < JOBS; job++) vonk_count(few, &(int64_t){0}, NULL);
+        exit(0);
+    }
+    wait(NULL);
+    assert_int_equal(count_events(path, "JobEnd"), JOBS);
+    vonk_stop(ctx);
+    remove_temp_dir(dir);
+}
+
 static void a_folder_that_cannot_be_written_fails_the_context(void **state) {
     (void)state;
     static const char file[] = VONK_SOURCE_DIR "/LICENSE";
@@ -175,6 +193,7 @@ int main(void) {
         cmocka_unit_test(a_stage_is_in_the_file_before_its_tasks_run_and_a_burst_of_jobs_soon_after),
         cmocka_unit_test(a_failure_is_in_the_file_at_once_even_in_a_burst),
         cmocka_unit_test(a_program_may_fork_before_its_first_action),
+        cmocka_unit_test(a_program_that_exits_without_stopping_loses_no_event),
         cmocka_unit_test(a_folder_that_cannot_be_written_fails_the_context),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
