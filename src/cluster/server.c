@@ -28,8 +28,11 @@ vonk_status vonk_server_open(vonk_server *server, const char *bind_host, const c
 /* Each event goes to one thread, and no other comes until it is watched again. `channel` is NULL for the listener. */
 static bool watch(vonk_server *server, int change, vonk_channel *channel) {
     int fd = channel ? channel->socket.fd : server->listener;
-    server->handovers++;
-    return !epoll_ctl(server->epoll_fd, change, fd, &(struct epoll_event){EPOLLIN | EPOLLONESHOT, {.ptr = channel}});
+    struct epoll_event event = {EPOLLIN | EPOLLONESHOT, {.ptr = channel}};
+    pthread_mutex_lock(&server->lock);
+    bool watched = !epoll_ctl(server->epoll_fd, change, fd, &event);
+    pthread_mutex_unlock(&server->lock);
+    return watched;
 }
 
 static void hang_up(vonk_channel *channel) {
@@ -95,7 +98,8 @@ static void *run(void *argument) {
     do {
         struct epoll_event event;
         while (epoll_wait(server->epoll_fd, &event, 1, -1) < 1) continue;
-        server->handovers++;
+        pthread_mutex_lock(&server->lock); /* until the thread that had it has let go */
+        pthread_mutex_unlock(&server->lock);
         /* If there can be no more threads, the next reader waits for one of these. */
         if (!--server->idle && server->threads < MOST_THREADS) add_thread(server, &unheard);
         attend(server, event.data.ptr);

@@ -22,8 +22,7 @@ typedef struct {
     vonk_address address;
     int listener, epoll_fd;
     atomic_int threads, idle;
-    atomic_uint handovers; /* orders what the threads that take turns at a channel do to it */
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* for these, and to order what the threads that take turns at a channel do to it */
     TAILQ_HEAD(, vonk_stranger) strangers;
     int stranger_count;
 } vonk_server;

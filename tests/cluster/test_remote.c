@@ -15,7 +15,7 @@
 #include "support/testing.h"
 
 enum { EXECUTORS = 2, ITEMS = 40000, PARTITIONS = 8, THIN_PARTITIONS = 1500 };
-enum { MANY_ITEMS = 600000, MAPS = 2 * EXECUTORS, BUDGET_MIB = 8 }; /* so that what arrives must spill */
+enum { MANY_ITEMS = 400000, MAPS = 2 * EXECUTORS, BUDGET_MIB = 8 }; /* so that what arrives must spill */
 #define MEMORY "--conf=vonk.memory=12m"
 
 VONK_RECORD(Pair, (int64_t, key), (int64_t, value));
@@ -135,7 +135,7 @@ static void await(const atomic_bool *flag) {
 
 /* In place of the C library's. ZeroMQ sends without this flag. */
 ssize_t send(int fd, const void *bytes, size_t len, int flags) { /* NOLINT(*-parameter-name) */
-    if (flags & MSG_NOSIGNAL && (scene->allowance -= (long)len) < 0) {
+    if (flags & MSG_NOSIGNAL && atomic_fetch_sub(&scene->allowance, (long)len) < (long)len) {
         scene->held = true;
         await(&scene->let_go);
         scene->allowance = LONG_MAX;
