@@ -77,10 +77,12 @@ set_source_files_properties(src/cli/ui/page.c PROPERTIES OBJECT_DEPENDS "${page_
                             COMPILE_DEFINITIONS VONK_PAGE_FOLDER="${PROJECT_SOURCE_DIR}/src/cli/ui/page")
 
 # These are users' programs: they see only the public headers and, unlike the library, are built for this processor.
+# docs/c-guide.md explains the flags.
 file(GLOB user_sources CONFIGURE_DEPENDS examples/*.c bench/*.c bench/programs/*.c)
 foreach(source IN LISTS user_sources)
   vonk_add_program(${source})
-  target_compile_options(${program} PRIVATE $<$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>:-march=native -mtune=generic> -Wpedantic)
+  target_compile_options(${program} PRIVATE $<$<NOT:$<BOOL:${CMAKE_CROSSCOMPILING}>>:-march=native -mtune=generic>
+                         $<$<C_COMPILER_ID:GNU>:--param=max-completely-peel-times=64> -Wpedantic)
   if(source MATCHES "/bench/[^/]*$")
     target_compile_definitions(${program} PRIVATE _GNU_SOURCE)
   endif()

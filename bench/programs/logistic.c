@@ -17,14 +17,14 @@ static void parse(vonk_str line, vonk_out_Sample out) {
 }
 VONK_FLAT_MAP(parse, vonk_str, Sample);
 
-static Vector add_gradient(Vector sum, Sample sample, Vector weights) {
+static Vector gradient(Sample sample, Vector weights) {
     double margin = 0;
     for (int d = 0; d < WIDTH; d++) margin += weights.at[d] * sample.x.at[d];
     double error = 1 / (1 + exp(-margin)) - sample.label;
-    for (int d = 0; d < WIDTH; d++) sum.at[d] += error * sample.x.at[d];
-    return sum;
+    for (int d = 0; d < WIDTH; d++) sample.x.at[d] *= error;
+    return sample.x;
 }
-VONK_FOLD_ENV(add_gradient, Vector, Sample, Vector);
+VONK_MAP_ENV(gradient, Sample, Vector, Vector);
 
 static Vector add(Vector a, Vector b) {
     for (int d = 0; d < WIDTH; d++) a.at[d] += b.at[d];
@@ -40,10 +40,9 @@ int main(int argc, char **argv) {
     int64_t count = 0;
     vonk_status status = vonk_count(samples, &count, NULL);
 
-    Vector weights = {{0}};
+    Vector weights = {{0}}, sum = {{0}};
     for (int round = 0; round < ROUNDS && !status; round++) {
-        Vector sum = {{0}};
-        status = vonk_aggregate(samples, add_gradient_fn(weights), add_fn(), vonk_ref_Vector(&sum), NULL);
+        status = vonk_reduce(vonk_map(samples, gradient_fn(weights)), add_fn(), vonk_ref_Vector(&sum), NULL);
         for (int d = 0; d < WIDTH; d++) weights.at[d] -= sum.at[d] / (double)count;
     }
 
