@@ -17,6 +17,8 @@ static struct {
 
 static void hear(const vonk_progress *event, void *argument) {
     (void)argument;
+    /* A failed job's killed tasks may end after the test has gone on. */
+    if (event->kind == VONK_TASK_ENDED || event->kind == VONK_STAGE_COMPLETED) return;
     size_t len = strlen(heard.trace);
     char *end = heard.trace + len;
     if (event->kind == VONK_JOB_STARTED) {
