@@ -14,6 +14,19 @@
 enum { TURN_MS = 5, GRACE_MS = 500 };
 #define WAKE_UP UINT64_MAX
 
+static vonk_status hear_member(vonk_fleet *fleet, vonk_member *member, vonk_message *message, vonk_error *err) {
+    const vonk_message_head *head = &message->head;
+    if (head->sequence != member->messages++)
+        return vonk_error_set(err, VONK_ECORRUPT, "a message from it was damaged or went missing");
+    if (vonk_message_assemble(&member->parts, message, err)) return err->status;
+    if (head->kind == VONK_MSG_HEARTBEAT || head->kind == VONK_MSG_PART) return VONK_OK;
+    if (head->kind != VONK_MSG_LAST_WORDS) return vonk_fleet_hear(fleet, member, message, err);
+    const char *words = NULL;
+    vonk_pass_text(&(vonk_wire){.in = &message->body}, &words);
+    vonk_fleet_dismiss(fleet, member, head->task_id < 0 ? VONK_ANY_TASK : head->task_id, words ? words : "it quit");
+    return VONK_OK;
+}
+
 static void hear(vonk_fleet *fleet, vonk_message *message) {
     const vonk_message_head *head = &message->head;
     vonk_error error;
@@ -33,18 +46,7 @@ static void hear(vonk_fleet *fleet, vonk_message *message) {
     vonk_member *member = vonk_idmap_get(&fleet->members, (uint64_t)head->sender);
     if (!member || member->state != VONK_SERVING) return;
     member->silent_ms = 0;
-    if (head->sequence != member->messages++) {
-        vonk_fleet_dismiss(fleet, member, VONK_ANY_TASK, "a message from it was damaged or went missing");
-    } else if (vonk_message_assemble(&member->parts, message, &error)) {
-        vonk_fleet_dismiss(fleet, member, VONK_ANY_TASK, error.message);
-    } else if (head->kind == VONK_MSG_LAST_WORDS) {
-        const char *words = NULL;
-        vonk_pass_text(&(vonk_wire){.in = &message->body}, &words);
-        vonk_fleet_dismiss(fleet, member, head->task_id < 0 ? VONK_ANY_TASK : head->task_id, words ? words : "it quit");
-    } else if (head->kind != VONK_MSG_HEARTBEAT && head->kind != VONK_MSG_PART &&
-               vonk_fleet_hear(fleet, member, message, &error)) {
-        vonk_fleet_dismiss(fleet, member, VONK_ANY_TASK, error.message);
-    }
+    if (hear_member(fleet, member, message, &error)) vonk_fleet_dismiss(fleet, member, VONK_ANY_TASK, error.message);
 }
 
 static void bury_the_dead(vonk_fleet *fleet) {
