@@ -25,7 +25,8 @@ void vonk_job_accept(vonk_job *job, int32_t position, vonk_task_report *report) 
 }
 
 void vonk_job_check_size(vonk_job *job) {
-    if (job->too_large && job->running)
+    /* A killed task may end after its job has, when the rest of the job is no longer under the lock. */
+    if (job->running && job->too_large)
         vonk_tell_locked(job->ctx, &(vonk_event){VONK_EVENT_FAIL_JOB,
                                                  .target = {job->id, NULL, VONK_ELIMIT, "the result is too large"}});
 }
